@@ -1,0 +1,1 @@
+"""Store, Group and Array: thin handles over the layers below."""

@@ -1,0 +1,1 @@
+"""The hierarchy: lazy tree, references, coordinates, placement and pyramids."""

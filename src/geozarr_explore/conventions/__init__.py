@@ -1,0 +1,1 @@
+"""One pure parser per convention, and the plug-in registry."""

@@ -1,0 +1,1 @@
+"""The xarray backend, code snippets and the JSON report."""

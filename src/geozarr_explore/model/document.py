@@ -1,0 +1,40 @@
+"""One node's metadata, parsed but not interpreted."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from geozarr_explore.model.finding import Finding
+
+Kind = Literal["group", "array", "damaged"]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Document:
+    """The metadata of the node at the absolute `path`.
+
+    `metadata` is ``zarr.json`` without its consolidated metadata, or ``.zarray`` or ``.zgroup``
+    with ``.zattrs`` under ``"attributes"``, so that one JSON pointer serves both formats. The
+    ``"shape"`` of an array is always a list of sizes; a node whose document is unusable is
+    ``"damaged"``, and `findings` says why.
+    """
+
+    path: str
+    kind: Kind
+    zarr_format: int
+    metadata: dict[str, Any]
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        attrs = self.metadata.get("attributes")
+        return attrs if isinstance(attrs, dict) else {}
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.metadata["shape"]) if self.kind == "array" else ()

@@ -1,0 +1,84 @@
+"""Where the cells of an array lie, and the levels of a pyramid."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from affine import Affine
+    from pyproj import CRS
+
+Bounds = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The horizontal grid of an array.
+
+    Attributes
+    ----------
+    crs
+        A `pyproj.CRS`, or None where the store names none.
+    transform
+        From (column, row) at cell corners to (x, y); None for irregular and curvilinear grids.
+    shape
+        Rows and columns, whatever the order in storage.
+    dims
+        The names of the y and x dimensions.
+    bounds
+        (xmin, ymin, xmax, ymax) of the outer cell edges.
+    """
+
+    crs: CRS | None
+    transform: Affine | None
+    shape: tuple[int, int]
+    dims: tuple[str, str]
+    bounds: Bounds
+
+
+@dataclass(frozen=True)
+class Level:
+    """One resolution of a pyramid.
+
+    Attributes
+    ----------
+    path
+        The group or array that holds it.
+    grid
+        Its grid. Where the store places no level, this is in pixels of the finest one.
+    resampling
+        How it was made, if the store says.
+    """
+
+    path: str
+    grid: Grid | None
+    resampling: str | None = None
+
+
+@dataclass(frozen=True)
+class Pyramid:
+    """The same data at several resolutions.
+
+    Attributes
+    ----------
+    path
+        The group that declares it.
+    levels
+        Finest first.
+    variables
+        Names of the arrays that can be drawn. A level need not hold them all.
+    """
+
+    path: str
+    levels: tuple[Level, ...]
+    variables: tuple[str, ...]
+
+
+def affine_bounds(transform: Affine, shape: tuple[int, int]) -> Bounds:
+    """The box around the four corners of a grid of `shape` (rows, columns)."""
+    a, b, c, d, e, f = transform[:6]
+    corners = [(col, row) for row in (0, shape[0]) for col in (0, shape[1])]
+    xs = [a * col + b * row + c for col, row in corners]
+    ys = [d * col + e * row + f for col, row in corners]
+    return min(xs), min(ys), max(xs), max(ys)

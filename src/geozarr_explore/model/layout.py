@@ -1,0 +1,56 @@
+"""How an array lies on disk."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from geozarr_explore.model.finding import Finding
+
+if TYPE_CHECKING:
+    import numpy as np
+
+
+@dataclass(frozen=True)
+class Codec:
+    """A v3 codec, or a v2 filter or compressor, with the JSON pointer to where it stands."""
+
+    name: str
+    configuration: dict[str, Any]
+    pointer: str
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Types, chunks and codecs of an array.
+
+    Attributes
+    ----------
+    dtype
+        The declared data type in native byte order; ``object`` where it is unknown.
+    stored_dtype
+        The type that `packing_codecs` encode to, which is what a chunk read returns.
+    fill
+        The declared fill value as a scalar of `dtype`; None where it is null.
+    chunks
+        The smallest unit that can be read: in a sharded array, the inner chunk.
+    codecs
+        The whole chain in encoding order, a shard's codecs following ``sharding_indexed``.
+    packing_codecs
+        The ``scale_offset``, ``cast_value`` and ``fixedscaleoffset`` codecs that a chunk read
+        leaves to the decoder, in encoding order.
+    unreadable
+        Why the chunks cannot be read, as a sentence; None where they can.
+    """
+
+    shape: tuple[int, ...]
+    zarr_format: int
+    dtype: np.dtype[Any]
+    stored_dtype: np.dtype[Any]
+    fill: Any
+    chunks: tuple[int, ...]
+    shards: tuple[int, ...] | None = None
+    codecs: tuple[Codec, ...] = ()
+    packing_codecs: tuple[Codec, ...] = ()
+    unreadable: str | None = None
+    findings: tuple[Finding, ...] = ()

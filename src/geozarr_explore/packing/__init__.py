@@ -1,0 +1,1 @@
+"""The decoder and its steps, the calculator, units, flags and time."""

@@ -1,0 +1,1 @@
+"""HoloViews and hvPlot."""

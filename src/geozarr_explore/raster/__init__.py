@@ -1,0 +1,1 @@
+"""From a viewport to a level, a window and pixels."""

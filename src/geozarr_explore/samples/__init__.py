@@ -1,0 +1,1 @@
+"""Generators of the synthetic sample stores."""
