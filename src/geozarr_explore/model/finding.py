@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
+
+from geozarr_explore.model.text import html_table, printable, redact
 
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
@@ -36,3 +39,20 @@ class Finding:
     message: str
     fix: str = ""
     attribute: str = ""
+
+    def __str__(self) -> str:
+        return printable(redact(f"{self.severity} {self.code}: {self.message} {self.fix}".strip()))
+
+    def _repr_html_(self) -> str:
+        rows = [("Node", self.path), ("Attribute", self.attribute), ("What", self.message)]
+        shown = [row for row in [*rows, ("Fix", self.fix)] if row[1]]
+        return html_table(shown, caption=f"{self.severity}: {self.code}")
+
+
+def fold(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Findings of one code and severity about the same attribute belong together."""
+    folds: dict[tuple[str, ...], list[Finding]] = {}
+    for finding in findings:
+        attribute = "/".join(part for part in finding.attribute.split("/") if not part.isdigit())
+        folds.setdefault((finding.code, finding.severity, attribute), []).append(finding)
+    return list(folds.values())

@@ -1,0 +1,76 @@
+"""Rules about missing values, packing and units."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from geozarr_explore.catalog.variable import Variable
+from geozarr_explore.model.errors import PackingError, UnitError
+from geozarr_explore.model.finding import Finding, Severity
+from geozarr_explore.model.text import quote
+from geozarr_explore.packing.declared import SCALING_KEYS
+from geozarr_explore.packing.digits import stored_text
+from geozarr_explore.packing.time import is_time_unit
+from geozarr_explore.packing.units import parse_unit
+
+
+def fill_value(array: Variable) -> Iterator[Finding]:
+    decoder, recipe = array.decoder, array.decoder.recipe
+    if recipe.fill is None or not recipe.is_numeric or array.is_dimension_coordinate:
+        return
+    declared = stored_text(recipe.nodata[0].value) if recipe.nodata else None
+    if declared is None and recipe.array_dtype.kind == "f" and "_FillValue" in array.attrs:
+        declared = "NaN"
+    if declared is None:
+        return
+    raw = np.array([decoder.stored_fill], recipe.stored_dtype)
+    try:
+        value = decoder.numbers(raw, np.array([True]))[0]
+    except PackingError:
+        return
+    if np.isnan(value):
+        return
+    seen = array.was_read and array.reader.chunks.absent_key
+    severity: Severity = "warning" if seen else "info"
+    where = (
+        f"{seen} was never written, and its cells" if seen else "The cells of any unwritten chunk"
+    )
+    message = (
+        f"The fill_value of {array.path} is {stored_text(recipe.fill)}, but its missing value is "
+        f"{declared}. {where} show as {value:.7g} instead of missing, in xarray too."
+    )
+    fix = f'Write "fill_value": {quote(declared) if declared == "NaN" else declared}, and every chunk that holds data.'
+    yield Finding("fill-mismatch", severity, array.path, message, fix, "/fill_value")
+
+
+def units(array: Variable) -> Iterator[Finding]:
+    recipe = array.decoder.recipe
+    if recipe.units is None or recipe.time is not None or "units" in array.inherited:
+        return
+    try:
+        if is_time_unit(recipe.units):
+            raise UnitError(
+                f"{quote(recipe.units)} gives no exact dates in its calendar. "
+                'Count days, hours or seconds, as in "days since 2000-01-01".'
+            )
+        parse_unit(recipe.units)
+    except UnitError as error:
+        cause, _, fix = str(error).partition(". ")
+        message = f"{cause.rstrip('.')}. On {array.path} it stays a label, and cannot be converted."
+        yield Finding(
+            "unit-unknown", "info", array.path, message, fix or "Spell it out.", "/attributes/units"
+        )
+
+
+def overview_packing(array: Variable) -> Iterator[Finding]:
+    taken = {key: array.inherited[key] for key in SCALING_KEYS if key in array.inherited}
+    if taken and array.rung and array.decoder.recipe.scaling:
+        message = (
+            f"{array.path} has no packing attributes, so those of {array.rung.base.path} are used "
+            "here. xarray will show its stored integers."
+        )
+        yield Finding(
+            "level-packing-missing", "warning", array.path, message, f"Add {quote(taken, 200)}."
+        )

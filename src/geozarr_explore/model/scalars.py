@@ -1,0 +1,20 @@
+"""Scalars as Zarr spells them in fill values and codec configurations."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from geozarr_explore.model.numbers import as_number
+
+
+def parse_scalar(value: Any, dtype: np.dtype[Any]) -> Any:
+    """A number of `dtype`. Raises `ValueError` or `OverflowError` where `value` is none."""
+    if dtype.kind == "f" and isinstance(value, str) and value.startswith("0x"):
+        return np.frombuffer(bytes.fromhex(value[2:]), dtype.newbyteorder(">"))[0]
+    number = as_number(value)
+    if number is None or (dtype.kind != "f" and number % 1):
+        raise ValueError(value)
+    with np.errstate(over="ignore"):
+        return dtype.type(number if dtype.kind == "f" else int(number))

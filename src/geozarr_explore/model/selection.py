@@ -1,0 +1,42 @@
+"""Which cells of an array are meant, and what reading them costs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geozarr_explore.model.limits import format_bytes
+from geozarr_explore.model.text import count
+
+#: Positions along one dimension, none negative.
+Indices = range | NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Points:
+    """Scattered cells of one plane: `index`, with `rows` and `columns` along the two `axes`."""
+
+    index: tuple[int, ...]
+    axes: tuple[int, int]
+    rows: NDArray[np.int64]
+    columns: NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Cost:
+    """The chunks that a read touches, and their size uncompressed."""
+
+    chunks: int = 0
+    bytes: int = 0
+
+    def __add__(self, other: Cost) -> Cost:
+        return Cost(self.chunks + other.chunks, self.bytes + other.bytes)
+
+    def __str__(self) -> str:
+        return f"{count(self.chunks, 'chunk')}, {format_bytes(self.bytes)}"
+
+    def fits(self, budget: float) -> bool:
+        """Whether a widget may read this unasked. Each request counts as at least 64 KiB."""
+        return self.bytes <= budget and self.chunks <= max(budget / 2**16, 256)

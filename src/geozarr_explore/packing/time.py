@@ -1,0 +1,179 @@
+"""CF time: numbers since an epoch, in any calendar."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geozarr_explore.model.errors import PackingError, SelectionError
+
+_SINCE = re.compile(r"\s*(\w+)\s+since\s+(\S.{0,60})$", re.IGNORECASE)
+_DATE = re.compile(
+    r"(-?\d{1,6})(?:-(\d\d?)(?:-(\d\d?)(?:[T ](\d\d?)(?::(\d\d?)(?::(\d\d?(?:\.\d*)?))?)?)?)?)?Z?"
+)
+_NANOSECONDS = {
+    "nanoseconds": 1,
+    "microseconds": 10**3,
+    "milliseconds": 10**6,
+    "seconds": 10**9,
+    "minutes": 60 * 10**9,
+    "hours": 3600 * 10**9,
+    "days": 86400 * 10**9,
+}
+_SHORT = {"ns": "nanoseconds", "us": "microseconds", "ms": "milliseconds", "d": "days"}
+_SHORT |= {"s": "seconds", "sec": "seconds", "m": "minutes", "min": "minutes"}
+_SHORT |= {"h": "hours", "hr": "hours"}
+#: Calendars whose dates NumPy can hold, and what cftime calls them.
+_REAL = {"standard": "standard", "gregorian": "standard", "utc": "standard"}
+_REAL |= {"proleptic_gregorian": "proleptic_gregorian", "tai": "proleptic_gregorian"}
+_GREGORIAN_START = np.datetime64("1582-10-15")
+#: The months that began after a leap second, which only the "utc" calendar counts.
+_LEAPS = np.array(
+    "1972-07 1973-01 1974-01 1975-01 1976-01 1977-01 1978-01 1979-01 1980-01 1981-07 1982-07 "  # noqa: SIM905
+    "1983-07 1985-07 1988-01 1990-01 1991-01 1992-07 1993-07 1994-07 1996-01 1997-07 1999-01 "
+    "2006-01 2009-01 2012-07 2015-07 2017-01".split(),
+    "datetime64[us]",
+)
+_SECOND = np.timedelta64(1, "s")
+
+
+@dataclass(frozen=True)
+class TimeUnits:
+    """Turns numbers into dates: NumPy's in real-world calendars, cftime's in the others."""
+
+    unit: str
+    since: str
+    calendar: str
+    epoch: np.datetime64 | None
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(object) if self.epoch is None else self.epoch.dtype
+
+    def decode(
+        self, numbers: NDArray[Any], missing: NDArray[np.bool_] | None = None
+    ) -> NDArray[Any]:
+        numbers = np.asarray(numbers)
+        gaps = ~np.isfinite(numbers) | (False if missing is None else missing)
+        if numbers.dtype == np.int64:
+            gaps |= numbers == np.iinfo(np.int64).min  # How xarray writes NaT.
+        numbers = np.where(gaps, 0, numbers)
+        try:
+            if self.epoch is not None:
+                dates = self._numpy_dates(numbers, self.epoch)
+                julian = _REAL[self.calendar] == "standard" and dates.dtype != "M8[ns]"
+                if not julian or not (dates[~gaps] < _GREGORIAN_START).any():
+                    return np.where(gaps, np.array("NaT", dates.dtype), dates)
+            return np.where(gaps, np.nan, np.asarray(self._cftime("num2date", numbers), object))
+        except (OverflowError, ValueError):
+            raise PackingError(
+                f'Some values are too large to be dates in "{self.unit} since {self.since}". '
+                "Declare the missing value with _FillValue, or correct the units."
+            ) from None
+
+    def encode(self, date: Any) -> float:
+        """The number for a date given as ISO text, or as NumPy's, Python's or cftime's."""
+        import cftime
+
+        try:
+            if isinstance(date, np.datetime64):
+                date = str(date.astype("datetime64[us]"))
+            if isinstance(date, str):
+                match = _DATE.fullmatch(date.strip())
+                if match is None:
+                    raise ValueError(date)
+                year, month, day, hour, minute, second = match.groups()
+                whole, micro = divmod(round(float(second or 0) * 1e6), 10**6)
+                fields = [year, month or 1, day or 1, hour or 0, minute or 0, whole, micro]
+            else:
+                if offset := getattr(date, "utcoffset", lambda: None)():
+                    date -= offset
+                names = ("hour", "minute", "second", "microsecond")
+                fields = [date.year, date.month, date.day, *(getattr(date, n, 0) for n in names)]
+            moment = cftime.datetime(
+                *map(int, fields), calendar=_REAL.get(self.calendar, self.calendar)
+            )
+            number = float(self._cftime("date2num", moment))
+        except (ValueError, AttributeError, OverflowError):
+            raise SelectionError(
+                f"{date!r} is not a date in the {self.calendar} calendar. Write it as 2015-01-31."
+            ) from None
+        if self.calendar == "utc" and self.epoch is not None:
+            leaps = _leaps_before(np.datetime64(moment.isoformat())) - _leaps_before(self.epoch)
+            number += float(leaps) * 1e9 / _NANOSECONDS[self.unit]
+        return number
+
+    def _numpy_dates(self, numbers: NDArray[Any], epoch: np.datetime64) -> NDArray[Any]:
+        resolution = np.datetime_data(epoch.dtype)[0]
+        ticks = _NANOSECONDS[self.unit] // (1 if resolution == "ns" else 1000)
+        if np.abs(numbers.astype(float)).max(initial=0) * ticks >= 2**62:
+            raise OverflowError
+        whole = numbers.astype(np.int64)
+        elapsed = whole * ticks + np.rint((numbers - whole) * float(ticks)).astype(np.int64)
+        dates: NDArray[Any] = np.asarray(epoch + elapsed.astype(f"timedelta64[{resolution}]"))
+        if self.calendar == "utc":
+            dates = dates + _leaps_before(epoch) * _SECOND
+            leaps = _LEAPS + np.arange(len(_LEAPS)) * _SECOND
+            dates = np.asarray(dates - np.searchsorted(leaps, dates, "right") * _SECOND)
+        return dates
+
+    def _cftime(self, function: str, value: Any) -> Any:
+        import cftime
+
+        unit, ratio = ("microseconds", 1000) if self.unit == "nanoseconds" else (self.unit, 1)
+        arguments = f"{unit} since {self.since}", _REAL.get(self.calendar, self.calendar)
+        with warnings.catch_warnings(action="ignore"):
+            if function == "date2num":
+                return cftime.date2num(value, *arguments) * ratio
+            return cftime.num2date(value if ratio == 1 else value / ratio, *arguments)
+
+
+def _leaps_before(date: np.datetime64) -> Any:
+    return np.searchsorted(_LEAPS, date, "right")
+
+
+def is_time_unit(units: str | None) -> bool:
+    return units is not None and bool(_SINCE.match(units))
+
+
+@lru_cache(maxsize=256)
+def parse_time_units(units: str | None, calendar: str | None = None) -> TimeUnits | None:
+    """None unless `units` counts from an epoch in a way that gives exact dates."""
+    match = _SINCE.match(units or "")
+    if match is None:
+        return None
+    word, since = match[1].lower(), match[2].strip()
+    unit = _SHORT.get(word) or _SHORT.get(word.removesuffix("s")) or word.removesuffix("s") + "s"
+    since += {0: "-01-01", 1: "-01"}.get(since[1:].count("-"), "") if since[-1].isdigit() else ""
+    calendar = (calendar or "standard").lower()
+    counted = TimeUnits(unit, since, calendar, None)
+    try:
+        start = counted._cftime("num2date", 0)
+        if calendar not in _REAL:
+            return counted
+        # Julian day numbers are the same in every real calendar, even where the dates differ.
+        days = np.timedelta64(start.toordinal() - 2440588, "D")
+        clock = ((start.hour * 60 + start.minute) * 60 + start.second) * 10**6 + start.microsecond
+        epoch = np.datetime64(0, "us") + days + np.timedelta64(clock, "us")
+    except Exception:
+        return None
+    if unit == "nanoseconds" and 1678 <= start.year < 2262:
+        fraction = re.search(r"\.\d{6}(\d{1,3})", since)
+        extra = int(fraction[1].ljust(3, "0")) if fraction else 0
+        epoch = epoch.astype("datetime64[ns]") + np.timedelta64(extra, "ns")
+    elif unit == "nanoseconds":
+        return counted
+    return TimeUnits(unit, since, calendar, epoch)
+
+
+def format_date(date: Any) -> str:
+    """ISO text, as short as it can be without loss."""
+    text = str(date) if isinstance(date, np.datetime64 | float) else str(date.isoformat())
+    text = text.rstrip("0").rstrip(".") if "." in text else text
+    return re.sub(r"(T00:00:00|(?<=T\d\d:\d\d):00)$", "", text)

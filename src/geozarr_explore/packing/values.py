@@ -1,0 +1,71 @@
+"""Stored and decoded values of the same cells."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geozarr_explore.model.lazy import lazy
+from geozarr_explore.model.status import Status
+from geozarr_explore.model.text import dimensions, html_table, shorten, text_table
+from geozarr_explore.packing.digits import stored_text
+
+MISSING_WORDS = {Status.NODATA: "nodata", Status.OUT_OF_RANGE: "out of range"}
+_SHOWN = 12
+
+
+class Values:
+    """What `Array.read` returns.
+
+    Attributes
+    ----------
+    raw
+        What is on disk, in the stored type.
+    decoded
+        What it means, with NaN (for dates, NaT) where it is missing.
+    units
+        The unit of `decoded`.
+    """
+
+    def __init__(
+        self,
+        raw: NDArray[Any],
+        decoded: NDArray[Any],
+        units: str | None,
+        status: Callable[[], NDArray[np.uint8]],
+        text: Callable[[Any, Any], str],
+    ) -> None:
+        self.raw, self.decoded, self.units = raw, decoded, units
+        self._status, self._text = status, text
+
+    @lazy
+    def status(self) -> NDArray[np.uint8]:
+        """A `Status` for each cell."""
+        return self._status()
+
+    def _cell(self, index: tuple[int, ...]) -> tuple[str, str]:
+        """The stored and the decoded value as text. A missing cell says why."""
+        raw, status = self.raw[index], Status(self.status[index])
+        return stored_text(raw), MISSING_WORDS.get(status) or self._text(raw, self.decoded[index])
+
+    def _rows(self) -> list[tuple[str, ...]]:
+        rows = [("index", "stored", "decoded", "status")]
+        for flat in range(min(self.raw.size, _SHOWN)):
+            index = tuple(map(int, np.unravel_index(flat, self.raw.shape)))
+            cells = map(shorten, self._cell(index))
+            rows.append((str(list(index)), *cells, Status(self.status[index]).name))
+        return rows + [("…",) * 4] * (self.raw.size > _SHOWN)
+
+    def _title(self) -> str:
+        types = f"stored {self.raw.dtype}, decoded {self.decoded.dtype}"
+        return f"Values {dimensions(self.raw.shape)}: {types} {self.units or ''}".strip()
+
+    def __repr__(self) -> str:
+        return f"{text_table([[self._title()]])}\n{text_table(self._rows())}"
+
+    def _repr_html_(self) -> str:
+        header, *rows = self._rows()
+        return html_table(rows, header, self._title())

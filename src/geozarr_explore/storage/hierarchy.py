@@ -1,0 +1,280 @@
+"""The nodes of a store, read when first asked for and many at a time."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from geozarr_explore.model import paths
+from geozarr_explore.model.document import Document
+from geozarr_explore.model.errors import Error, LimitError, StoreError
+from geozarr_explore.model.finding import Finding
+from geozarr_explore.model.text import natural_order, quote
+from geozarr_explore.storage import metadata
+from geozarr_explore.storage.source import RefusalError, Source
+
+_KEYS = {3: ("zarr.json",), 2: metadata.V2_KEYS}
+_FOLDERS_SAMPLED = 8
+
+
+@dataclass
+class _Files:
+    """What reading the metadata files of one folder gave."""
+
+    parsed: dict[str, Any] = field(default_factory=dict)
+    findings: tuple[Finding, ...] = ()
+    damage: dict[str, Error] = field(default_factory=dict)
+    failures: list[Error] = field(default_factory=list)
+
+
+class Hierarchy:
+    """Documents by path. Consolidated metadata, where it is used, stands for its whole subtree."""
+
+    def __init__(self, source: Source, consolidated: bool = True) -> None:
+        self.source = source
+        self._use_consolidated = consolidated
+        self._lock = threading.RLock()
+        self._documents: dict[str, Document] = {}
+        self._absent: set[str] = set()
+        self._names: dict[str, dict[str, None]] = {}
+        self._sorted: dict[str, list[Document]] = {}
+        self._listed: set[str] = set()
+        self._by_name: tuple[int, dict[str, list[str]]] = 0, {}
+        #: Groups whose children came from consolidated metadata.
+        self.consolidated: set[str] = set()
+        #: Groups that the host cannot list.
+        self.unlistable: set[str] = set()
+        #: Why the last look for a node at a path found none, if the host gave a reason.
+        self.refusals: dict[str, Error] = {}
+
+    def __len__(self) -> int:
+        return len(self._documents)
+
+    def known(self, path: str) -> Document | None:
+        """The document, if it has been read. This makes no request."""
+        return self._documents.get(path)
+
+    def named(self, name: str) -> list[str]:
+        """The paths of the nodes read so far whose name, in lower case, is `name`."""
+        with self._lock:
+            if self._by_name[0] != len(self._documents):
+                index: dict[str, list[str]] = {}
+                for path, document in self._documents.items():
+                    index.setdefault(document.name.casefold(), []).append(path)
+                self._by_name = len(self._documents), index
+            return self._by_name[1].get(name, [])
+
+    def is_listed(self, path: str) -> bool:
+        return path in self._listed or path in self.consolidated
+
+    def find(self, path: str) -> Document | None:
+        if path not in self._documents:
+            self.fetch([path])
+        return self._documents.get(path)
+
+    def fetch(self, wanted: Iterable[str], live: bool = False) -> None:
+        """Read the nodes that may exist. With `live`, even those that listings leave out."""
+        unknown = [
+            path
+            for path in dict.fromkeys(wanted)
+            if path not in self._documents and (live or self._may_exist(path))
+        ]
+        found = self._read(unknown)
+        above = {a for path in found for a in paths.ancestors(path) if a not in self._documents}
+        self._read(sorted(above))
+        for path in found:
+            self._add_missing_ancestors(path, expected=True)
+
+    def children(self, path: str) -> list[Document]:
+        """The children found so far, in natural order. `list_groups` finds them."""
+        with self._lock:
+            if path not in self._sorted:
+                names = sorted(self._names.get(path, ()), key=natural_order)
+                self._sorted[path] = [self._documents[paths.child(path, name)] for name in names]
+            return self._sorted[path]
+
+    def list_groups(self, groups: Iterable[str]) -> None:
+        """Find the children of all these groups in two round trips."""
+        groups = [path for path in groups if not self.is_listed(path)]
+        listings = self.source.map(self._folders, groups, "Listing groups")
+        candidates = {
+            group: [paths.child(group, name) for name in names]
+            for group, names in zip(groups, listings, strict=True)
+            if names is not None
+        }
+        every = [path for found in candidates.values() for path in found]
+        if len(every) > self.source.limits.nodes:
+            raise too_many_nodes(groups[0], self.source.limits.nodes)
+        self._read([path for path in every if path not in self._documents])
+        bare = [path for path in every if path not in self._documents and path not in self.refusals]
+        self._adopt_implicit_groups(bare)
+        for group in groups:
+            refused = any(path in self.refusals for path in candidates.get(group, ()))
+            if group not in candidates or (refused and group not in self._names):
+                self.unlistable.add(group)
+        self._listed.update(groups)
+
+    def adopt_root(self) -> None:
+        """Take a folder with no metadata of its own as the root group."""
+        self._add(metadata.implicit_group("/", 2, expected=True))
+
+    def _folders(self, path: str) -> list[str] | None:
+        names = self.source.folders(path[1:])
+        if names is None:
+            return None
+        return [n for n in names if n not in metadata.METADATA_KEYS and metadata.is_safe_path(n)]
+
+    def _may_exist(self, path: str) -> bool:
+        if path in self._absent or (path != "/" and not metadata.is_safe_path(path[1:])):
+            return False
+        if path.count("/") > self.source.limits.tree_depth:
+            return False
+        for above in paths.ancestors(path):
+            if (document := self._documents.get(above)) is not None:
+                complete = self.is_listed(above) and above not in self.unlistable
+                return document.kind != "array" and not complete
+        return True
+
+    def _adopt_implicit_groups(self, folders: list[str]) -> None:
+        folders = [path for path in folders if not paths.basename(path).startswith((".", "__"))]
+        for folder, names in zip(folders, self.source.map(self._folders, folders), strict=True):
+            inside = [paths.child(folder, name) for name in (names or [])[:_FOLDERS_SAMPLED]]
+            for path in self._read(inside):
+                self._add_missing_ancestors(path, expected=False)
+
+    def _read(self, wanted: Sequence[str]) -> list[str]:
+        """Read each node in the format of its group, then in the other. Returns those found."""
+        if not wanted:
+            return []
+        files = {path: _Files() for path in wanted}
+        remaining = list(wanted)
+        for second in (False, True):
+            keys = [(path, key) for path in remaining for key in self._keys(path, second)]
+            answers = self.source.map(self._get, keys, "Reading metadata")
+            for (path, key), answer in zip(keys, answers, strict=True):
+                self._parse(files[path], path, key, answer)
+            remaining = [path for path in remaining if not self._interpret(path, files[path])]
+            for path in remaining:
+                # An outage is not worth a second round of retries, and must not hide a node.
+                for failure in files[path].failures:
+                    if not _may_mean_absent(failure):
+                        raise failure
+        for path in remaining:
+            self._absent.add(path)
+            if files[path].failures:
+                self.refusals[path] = files[path].failures[0]
+        return [path for path in wanted if path in self._documents]
+
+    def _keys(self, path: str, second: bool) -> tuple[str, ...]:
+        above = (self._documents.get(group) for group in paths.ancestors(path))
+        usual = next((group.zarr_format for group in above if group), 3)
+        version = 5 - usual if second else usual
+        if version == 2 and self._use_consolidated and (path == "/" or path.endswith(".zarr")):
+            return (*_KEYS[2], ".zmetadata")
+        return _KEYS[version]
+
+    def _get(self, item: tuple[str, str]) -> bytes | Error | None:
+        try:
+            return self.source.metadata(paths.child(*item)[1:])
+        except (StoreError, LimitError) as error:
+            return error
+
+    def _parse(self, files: _Files, path: str, key: str, answer: bytes | Error | None) -> None:
+        name = paths.child(path, key)[1:]
+        if isinstance(answer, bytes):
+            try:
+                files.parsed[key], faults = metadata.parse_json(answer, name, self.source.limits)
+                files.findings += metadata.spelling_findings(path, name, faults)
+            except Error as error:
+                files.damage[key] = error
+        elif isinstance(answer, LimitError) or (answer and not self.source.remote):
+            files.damage[key] = answer
+        elif answer is not None:
+            files.failures.append(answer)
+
+    def _interpret(self, path: str, files: _Files) -> bool:
+        """Record the node that the files describe, and any nodes consolidated in them."""
+        if "zarr.json" in files.parsed:
+            content = files.parsed["zarr.json"]
+            entries = metadata.v3_consolidated(content) if self._use_consolidated else ()
+            self._add_subtree(metadata.v3_document(path, content, files.findings), entries)
+            return True
+        nodes = metadata.v2_consolidated(files.parsed.get(".zmetadata", {}))
+        own = {**files.parsed, **nodes.pop("", {})}
+        if not nodes and not all(map(_may_mean_absent, files.failures)):
+            return False
+        findings = files.findings
+        if error := files.damage.pop(".zmetadata", None):
+            if isinstance(error, LimitError):
+                raise error
+            findings += (metadata.invalid(path, str(error), "Consolidate the metadata again."),)
+        if files.damage and not nodes:
+            # Without its attributes an array would decode to wrong numbers, so any damage counts.
+            key, error = next(iter(files.damage.items()))
+            if isinstance(error, LimitError) and path == "/":
+                raise error
+            self._add(metadata.damaged(path, 3 if key == "zarr.json" else 2, str(error)))
+            return True
+        document = metadata.v2_document(path, own, findings)
+        if document is None and nodes:
+            document = metadata.implicit_group(path, 2)
+        if document is not None:
+            self._add_subtree(document, nodes.items())
+        return document is not None
+
+    def _add_subtree(self, top: Document, entries: Iterable[tuple[str, Any]]) -> None:
+        build = metadata.v3_document if top.zarr_format == 3 else metadata.v2_document
+        found: list[Document] = []
+        for relative, entry in entries if top.kind == "group" else ():
+            if not metadata.is_safe_path(relative):
+                message = f"Consolidated metadata names {quote(relative)}, outside {top.path}."
+                finding = metadata.invalid(top.path, message, "Consolidate the metadata again.")
+                top = replace(top, findings=(*top.findings, finding))
+            elif relative.count("/") >= self.source.limits.tree_depth + 1:
+                raise too_deep(paths.child(top.path, relative), self.source.limits.tree_depth)
+            elif document := build(paths.child(top.path, relative), entry):
+                found.append(document)
+        with self._lock:
+            for document in (top, *found):
+                self._add(document)
+            for document in found:
+                self.consolidated.update(self._add_missing_ancestors(document.path, expected=False))
+            if found:
+                self.consolidated.update(d.path for d in (top, *found) if d.kind != "array")
+
+    def _add_missing_ancestors(self, path: str, expected: bool) -> list[str]:
+        added = []
+        for above in paths.ancestors(path):
+            if above in self._documents:
+                break
+            self._add(metadata.implicit_group(above, self._documents[path].zarr_format, expected))
+            added.append(above)
+        return added
+
+    def _add(self, document: Document) -> None:
+        with self._lock:
+            self._documents.setdefault(document.path, document)
+            if document.path != "/":
+                group, _, name = document.path.rpartition("/")
+                self._names.setdefault(group or "/", {})[name] = None
+                self._sorted.pop(group or "/", None)
+
+
+def _may_mean_absent(failure: Error) -> bool:
+    return isinstance(failure, RefusalError)
+
+
+def too_many_nodes(path: str, limit: int) -> LimitError:
+    return LimitError(
+        f"There are more than {limit:,} nodes under {path}. "
+        "Open a group further down, or raise gx.Limits(nodes=...)."
+    )
+
+
+def too_deep(path: str, limit: int) -> LimitError:
+    return LimitError(
+        f"{path[:80]} lies {path.count('/')} levels deep, past the limit of {limit}. "
+        "To go on, raise gx.Limits(tree_depth=...)."
+    )
