@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from geozarr_explore.catalog.pyramids import Pyramids
@@ -140,17 +141,24 @@ class Catalog:
             if document.kind != "array":
                 stack += reversed(self.hierarchy.children(document.path))
 
-    def shallowest(self, top: str, limit: int) -> set[str]:
-        """The paths of up to `limit` nodes, breadth first. To stay quick, this lists a remote
-        store no further than the children of `top`."""
+    def shallowest(self, top: str, limit: int, anywhere: bool = False) -> set[str]:
+        """The paths of up to `limit` nodes, breadth first. Unless `anywhere`, a remote store is
+        listed no further than the children of `top`, so that this stays quick."""
         found, groups = {top}, deque([top])
         while groups and len(found) < limit:
+            if anywhere and not self.hierarchy.is_listed(groups[0]):
+                self.hierarchy.list_groups(islice(groups, 32))
             group = groups.popleft()
             if group == top or not self.source.remote or self.hierarchy.is_listed(group):
                 children = self.children(group)[: limit - len(found)]
                 found.update(child.path for child in children)
                 groups += (child.path for child in children if child.kind != "array")
         return found
+
+    def is_cheap_to_walk(self, most: int) -> bool:
+        """Whether the store has at most `most` nodes, and finding them waits on no network."""
+        is_at_hand = not self.source.remote or self.root in self.hierarchy.consolidated
+        return is_at_hand and len(self.shallowest(self.root, most + 1)) <= most
 
     def search(self, text: str) -> list[Document]:
         """Nodes that hold every word in their name, path or attributes; the best first."""

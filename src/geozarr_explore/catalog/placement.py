@@ -96,6 +96,8 @@ def place(variable: Variable, plane: Plane) -> Placement:
         return _settled(variable, plane, crs, stated, derived_in_place)
     if derived and relation and relation.is_declared and above and above.is_from_transform:
         return _affine(plane, crs, derived)
+    if derived_in_place and variable.rung and variable.rung.member.level.covers_base:
+        return replace(_affine(plane, crs, derived_in_place), is_from_transform=False)
     if plane.is_spatial and (found := _by_coordinates(variable, plane, crs)):
         return found
     fallback = derived_in_place or (_by_outline(variable, plane, crs) if plane.is_spatial else None)
@@ -252,7 +254,11 @@ def by_axes(variable: Variable, plane: Plane, crs: StatedCrs | None) -> Placemen
         _axis(axes[0], crs, False),
         _axis(axes[1], crs, crs is not None and crs.crs.is_geographic),
     )
-    if y is None or x is None or (plane.shape == (1, 1) and variable.rung and variable.rung.relation):
+    if (
+        y is None
+        or x is None
+        or (plane.shape == (1, 1) and variable.rung and variable.rung.relation)
+    ):
         return None
     # A single row or column is taken to have square cells.
     if isinstance(x, RegularAxis) and not isinstance(y, RegularAxis) and len(y) == 1:

@@ -60,7 +60,8 @@ class Pyramids:
             if path == "/" and not document.metadata:
                 names = (child.name for child in self._catalog.hierarchy.children(path))
                 xcube = [name for name in names if re.fullmatch(r"\d+\.zarr", name)]
-                levels = [LevelClaim(Link(path, "", name, "level", "layout")) for name in xcube]
+                links = (Link(path, "", name, "level", "layout") for name in xcube)
+                levels = [LevelClaim(link, covers_base=True) for link in links]
             self._declared[path] = Layers(self._catalog, path, levels) if levels else None
         return self._declared[path]
 
@@ -244,14 +245,10 @@ class Rung:
         if 0 in plane.shape or 0 in source.plane.shape:
             return None
         scale = _along_plane(level.scale, plane, source.plane) if member else None
-        if scale is not None and not _fits(scale, plane, source.plane):
+        base = self.base.plane if self.base is not self._variable else None
+        if scale and base and not _fits(scale, plane, source.plane) and _fits(scale, plane, base):
             # Some drafts gave the scale from the base, whatever the level was derived from.
-            if (
-                self.base is not self._variable
-                and self.base.plane
-                and _fits(scale, plane, self.base.plane)
-            ):
-                source = self.base
+            source = self.base
         if scale is None or source.plane is None:
             rows, columns = map(_ratio, source.plane.shape if source.plane else (), plane.shape)
             return Relation(source, Affine.scale(columns, rows), False, "the ratio of the shapes")

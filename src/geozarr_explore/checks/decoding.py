@@ -13,7 +13,7 @@ from geozarr_explore.model.text import quote
 from geozarr_explore.packing.declared import SCALING_KEYS
 from geozarr_explore.packing.digits import stored_text
 from geozarr_explore.packing.time import is_time_unit
-from geozarr_explore.packing.units import parse_unit
+from geozarr_explore.packing.units import WELL_KNOWN, parse_unit
 
 
 def fill_value(array: Variable) -> Iterator[Finding]:
@@ -48,6 +48,8 @@ def fill_value(array: Variable) -> Iterator[Finding]:
 def units(array: Variable) -> Iterator[Finding]:
     recipe = array.decoder.recipe
     if recipe.units is None or recipe.time is not None or "units" in array.inherited:
+        return
+    if recipe.units in WELL_KNOWN:
         return
     try:
         if is_time_unit(recipe.units):

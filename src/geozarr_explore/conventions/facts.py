@@ -82,7 +82,8 @@ class LevelClaim:
     """One entry of a pyramid's layout, in whichever dialect.
 
     `scale` and `translation` relate it to `derived_from`. `tile_transform` is the placement that
-    a tile matrix gives.
+    a tile matrix gives. With `covers_base`, the format says that the level has the extent of the
+    base, although its coordinates may be those of the cells that were picked from it.
     """
 
     asset: Link
@@ -92,3 +93,4 @@ class LevelClaim:
     transform: TransformClaim | None = None
     tile_transform: TransformClaim | None = None
     resampling: str | None = None
+    covers_base: bool = False

@@ -21,7 +21,6 @@ from geozarr_explore.catalog.variable import Variable
 from geozarr_explore.conventions.cf import GRID_MAPPING_KEYS
 from geozarr_explore.export.attributes import packing_attributes, packing_encoding, plain_attributes
 from geozarr_explore.export.lazy_array import EdgesArray, Form, StoredArray
-from geozarr_explore.model import paths
 from geozarr_explore.model.errors import LimitError, PackingError, StoreError
 
 #: A longer regular axis keeps its start and step, in a `RangeIndex`.
@@ -77,6 +76,7 @@ class DatasetBuilder:
         self._dims: dict[str, tuple[int, Hashable]] = {}
         self._reserved: set[str] = set()
         self._attached: set[Variable] = set()
+        self._own: set[Variable] = set()
 
     def build(
         self, arrays: list[Variable], attrs: dict[str, Any], as_data: bool = False
@@ -87,6 +87,7 @@ class DatasetBuilder:
         roles = {array: array.catalog.references.role(array.document) for array in arrays}
         data = [array for array in arrays if roles[array] == "data" or as_data]
         self._reserved = {array.name for array in data}
+        self._own = set(data)
         for array in sorted(data, key=lambda array: -len(array.shape)):
             self._add_data(array)
         for array in arrays:
@@ -165,6 +166,8 @@ class DatasetBuilder:
         return xr.Variable(dims, StoredArray(array, form).lazily(), attrs, encoding)
 
     def _add_coordinate(self, coordinate: Coordinate, dims: Dims) -> str | None:
+        if coordinate.array in self._own and coordinate.dims != (coordinate.name,):
+            return coordinate.array.name
         own = tuple(dims[dim] for dim in coordinate.dims)
         key = (_identity(coordinate), own, coordinate.dims == (coordinate.name,))
         if key in self._names or coordinate.name in self._drop:
@@ -291,10 +294,7 @@ class DatasetBuilder:
             if link.role == "cell_measures":
                 name = self._add_coordinate(from_array(other, fitted), dims)
                 word = name and f"{link.label or 'area'}: {name}"
-            elif (
-                paths.parent(other.path) == paths.parent(array.path)
-                and other.name in self._reserved
-            ):
+            elif other in self._own:
                 word = other.name
             else:
                 word = self._names.setdefault(other, self._free(other.name))

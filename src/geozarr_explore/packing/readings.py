@@ -164,16 +164,16 @@ def _unapplied_offset(recipe: Recipe, scopes: Sequence[Mapping[str, Any]]) -> It
 
 def _leftover_range(recipe: Recipe, attrs: Mapping[str, Any]) -> Iterator[Doubt]:
     """Unpacked floats that kept the valid range of the integers they came from."""
-    valid, former = recipe.valid, attrs.get("dtype")
+    valid, former = recipe.valid, str(attrs.get("dtype"))
     if valid is None or recipe.is_packed or recipe.stored_dtype.kind != "f":
         return
-    if isinstance(former, str) and re.fullmatch(r"[<>|]?[iu][124]|u?int(8|16|32)", former):
-        if valid.high == type_range(np.dtype(former))[1] and (valid.low or 0) > 0:
-            fault = f"its valid range {valid.low} to {valid.high} was meant for {former} counts"
-            unbounded = replace(recipe, valid=None)
-            fix = "If so, remove the valid range."
-            reading = Reading("no-valid-range", "The values are already unpacked", unbounded, fix)
-            yield _doubt(recipe, fault, [reading], valid.source.partition(",")[0])
+    if not re.fullmatch(r"[<>|]?[iu][124]|u?int(8|16|32)", former):
+        return
+    if valid.high == type_range(np.dtype(former))[1] and (valid.low or 0) > 0:
+        fault = f"its valid range {valid.low} to {valid.high} was meant for {former} counts"
+        unbounded, fix = replace(recipe, valid=None), "If so, remove the valid range."
+        reading = Reading("no-valid-range", "The values are already unpacked", unbounded, fix)
+        yield _doubt(recipe, fault, [reading], valid.source.partition(",")[0])
 
 
 def _looks_like_sentinel(fill: Any) -> bool:

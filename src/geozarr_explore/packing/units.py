@@ -49,6 +49,8 @@ _CUSTOMARY = (
     "kg m-2 s-1,kg m-2,g m-2,g m-2 day-1,m2,km2,ha,W m-2,mW m-2,J m-2,kWh m-2,mol m-2,DU,"
     "molecules cm-2,kg m-3,g m-3,mg m-3,ug m-3,degree,rad,s,h,day,m3 s-1,sverdrup"
 )
+#: Units that can be vouched for without the second that it takes to load pint.
+WELL_KNOWN = frozenset((*_CUSTOMARY.split(","), "degrees_east", "degrees_north", "degrees"))
 _lock = threading.RLock()
 
 

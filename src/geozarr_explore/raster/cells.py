@@ -96,19 +96,6 @@ def whole(position: Floats, size: int) -> Ints:
     return np.where(inside, position, -1).astype(np.int64)
 
 
-def centre(placement: Placement, row: int, column: int) -> tuple[float, float]:
-    """The x and y of a cell."""
-    if placement.centres is None:
-        a, b, c, d, e, f = placement.grid.transform[:6]  # type: ignore[index]
-        return a * (column + 0.5) + b * (row + 0.5) + c, d * (column + 0.5) + e * (row + 0.5) + f
-    ys, xs = placement.centres
-    return (
-        (float(xs[column]), float(ys[row]))
-        if xs.ndim == 1
-        else (float(xs[row, column]), float(ys[row, column]))
-    )
-
-
 def _along(centres: Floats, values: Floats) -> Floats:
     edges, counts = cell_edges(centres), np.arange(len(centres) + 1.0)
     if edges[0] > edges[-1]:

@@ -49,10 +49,13 @@ class Band:
     def levels(self) -> list[Variable]:
         return levels_of(self.variable)
 
+    @property
+    def pinned_level(self) -> Variable | None:
+        named = (a for a in self.levels if self.pinned in (a.path, a.rung and a.rung.member.path))
+        return next(named, None) if self.pinned else None
+
     def window(self, viewport: Viewport, even: bool = True) -> Window:
-        pinned = (a for a in self.levels if self.pinned in (a.path, a.rung and a.rung.member.path))
-        level = next(pinned, None) if self.pinned else None
-        level = level or choose_level(self.levels, viewport)
+        level = self.pinned_level or choose_level(self.levels, viewport)
         return window_of(level, viewport, level_indices(self.variable, level, self.indices), even)
 
 
@@ -68,6 +71,19 @@ class Picture:
     level: Variable
     cost: Cost
     unread: Cost | None = None
+
+    def fitted(self, viewport: Viewport) -> Picture:
+        """With no more pixels than the screen has for it, so that less is sent."""
+        values = self.values
+        for axis, (low, high) in ((1, (0, 2)), (0, (1, 3))):
+            share = (self.bounds[high] - self.bounds[low]) / (
+                viewport.bbox[high] - viewport.bbox[low]
+            )
+            pixels = max(1, round(viewport.size[1 - axis] * share))
+            if values.shape[axis] > 1.1 * pixels + 1:
+                picks = (np.arange(pixels) + 0.5) * values.shape[axis] / pixels
+                values = values.take(picks.astype(int), axis)
+        return replace(self, values=values)
 
     def notice(self, budget: float) -> str:
         if self.unread is None:
@@ -119,7 +135,7 @@ class Scene:
 
     def picture(self, viewport: Viewport, unlimited: bool = False) -> Picture:
         """The view, or as much of its middle as a widget may read unasked."""
-        return self._picture(viewport, None if unlimited else self.budget)
+        return self._picture(viewport, None if unlimited else self.budget).fitted(viewport)
 
     def coarser(self, viewport: Viewport) -> Viewport | None:
         """A viewport whose picture is much cheaper than this one's, and so worth showing first."""
@@ -129,19 +145,20 @@ class Scene:
         return viewport.coarsened(6) if rough.cost.bytes * 3 <= full.cost.bytes else None
 
     @lazy
-    def sample(self) -> NDArray[Any]:
-        """Values from a coarse level, over as much of the array as is cheap to read."""
+    def overview(self) -> Picture:
+        """A small picture from a coarse level, over as much of the array as is cheap to read."""
         unpinned = replace(self, bands=tuple(replace(band, pinned=None) for band in self.bands))
         whole = Viewport(self.bounds, (_OVERVIEW_PIXELS,) * 2, self.crs)
         one_chunk = sum(b.levels[-1].cost([range(1)] * len(b.indices)).bytes for b in self.bands)
-        values = unpinned._picture(
-            whole, min(self.budget, max(_OVERVIEW_BYTES, 4 * one_chunk))
-        ).values
-        return values if np.isfinite(values).any() else unpinned._picture(whole, self.budget).values
+        cheap = unpinned._picture(whole, min(self.budget, max(_OVERVIEW_BYTES, 4 * one_chunk)))
+        is_enough = cheap.unread is None or np.isfinite(cheap.values).any()
+        return cheap if is_enough else unpinned._picture(whole, self.budget)
 
     def limits(self, log: bool = False) -> list[tuple[float, float]]:
         """The 2nd and 98th percentile of each band. They do not depend on the viewport."""
-        return [robust_limits(self.sample[..., band], log) for band in range(len(self.bands))]
+        return [
+            robust_limits(self.overview.values[..., band], log) for band in range(len(self.bands))
+        ]
 
     def lon_lat(self, x: Any, y: Any) -> tuple[Any, Any] | None:
         from pyproj import CRS
@@ -152,10 +169,9 @@ class Scene:
         is_earth = crs.ellipsoid is not None and abs(crs.ellipsoid.semi_major_metre - 6.375e6) < 1e5
         return cells.reproject(x, y, crs, CRS.from_epsg(4326) if is_earth else crs.geodetic_crs)
 
-    def cell_at(self, x: float, y: float) -> tuple[Variable, dict[str, int]] | None:
-        """The full-resolution cell at a point: its array, and its index along every dimension."""
-        band = self.bands[0]
-        finest = band.levels[0]
+    def cell_at(self, x: float, y: float, band: Band) -> tuple[Variable, dict[str, int]] | None:
+        """The array and the indices of the cell at a point, at the pinned or the finest level."""
+        finest = band.pinned_level or band.levels[0]
         placement = placement_of(finest)
         at = cells.reproject(np.array([x]), np.array([y]), self.crs, placement.grid.crs)
         row, column = (

@@ -54,10 +54,21 @@ def destination(reference: Reference) -> str:
 
 
 def tree_text(
-    catalog: Catalog, top: str, limit: int | None = None, references: bool = False
+    catalog: Catalog,
+    top: str,
+    limit: int | None = None,
+    references: bool = False,
+    anywhere: bool = False,
 ) -> str:
-    """With a `limit`, only that many nodes are drawn, the shallowest first."""
-    shown = catalog.shallowest(top, limit) if limit else {node.path for node in catalog.walk(top)}
+    """With a `limit`, only that many nodes are drawn, the shallowest first.
+
+    Unless `anywhere`, a remote store is then listed no further than the children of `top`.
+    """
+    shown = (
+        catalog.shallowest(top, limit, anywhere)
+        if limit
+        else {node.path for node in catalog.walk(top)}
+    )
     title = catalog.source.location.label + top.rstrip("/")
     lines = _branch(catalog, catalog.document(top), shown, references, title)
     return "\n".join(printable(redact(line)) for line in lines)

@@ -44,7 +44,7 @@ class _Scene:
         slope = np.gradient(height, axis=0) + np.gradient(height, axis=1)
         hills = np.clip(1 - 14 * slope * self.land * (0.25 + self.forest), 0.45, 1.5)
         self.light = hills * (1 - 0.6 * self.shadow)
-        self.seen = across + 0.22 * down > 0.09
+        self.seen = across + 0.22 * (1 - down) > 0.12
 
     def reflectance(
         self, deep: float, shallow: float, forest: float, crop: float, soil: float, cloud: float

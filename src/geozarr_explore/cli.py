@@ -1,0 +1,214 @@
+"""The ``geozarr-explore`` command."""
+
+from __future__ import annotations
+
+import argparse
+import difflib
+import io
+import itertools
+import json
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import geozarr_explore as gx
+from geozarr_explore.checks.codes import CODES
+from geozarr_explore.model.errors import Error, StoreError
+from geozarr_explore.model.finding import SEVERITIES
+from geozarr_explore.model.text import printable
+
+_DESCRIPTION = (
+    "Open JupyterLab on a notebook that browses a Zarr store. Other options go to Jupyter."
+)
+_COMMANDS = """in a terminal:
+  geozarr-explore tree SOURCE    print the hierarchy, with where references lead
+  geozarr-explore check SOURCE   list what is wrong with the store"""
+_SOURCE = 'a folder, zip, URL or "sample:NAME"'
+_EXIT = "exit status: 0 with no errors; 1 with errors; 2 if the store cannot be opened"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        if words[:1] == ["tree"]:
+            return _tree(
+                _parser("tree", "Print the hierarchy, with where references lead.").parse_args(
+                    words[1:]
+                )
+            )
+        return _check(words[1:]) if words[:1] == ["check"] else _launch(words)
+    except Error as error:
+        print(printable(str(error)), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _parser(command: str, description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(f"geozarr-explore {command}", description=description)
+    parser.add_argument("source", metavar="SOURCE", help=_SOURCE)
+    parser.add_argument(
+        "--storage-options", metavar="JSON", type=_json_object, help="fsspec's options for the URL"
+    )
+    return parser
+
+
+def _json_object(text: str) -> dict[str, Any]:
+    try:
+        return {**json.loads(text)}
+    except (ValueError, TypeError):
+        # The text may hold a secret, so it is not repeated.
+        raise argparse.ArgumentTypeError(
+            "give a JSON object, such as '{\"anon\": false}'"
+        ) from None
+
+
+def _code(text: str) -> list[str]:
+    codes = [code.strip() for code in text.split(",")]
+    for code in codes:
+        if code not in CODES and (close := difflib.get_close_matches(code, CODES, 1, 0.8)):
+            print(
+                printable(f"There is no built-in code {code}. Did you mean {close[0]}?"),
+                file=sys.stderr,
+            )
+    return codes
+
+
+def _tree(options: argparse.Namespace) -> int:
+    from geozarr_explore.render.progress import progress_shown
+    from geozarr_explore.render.static import tree_text
+
+    with gx.open(options.source, options.storage_options) as store, progress_shown():
+        text = tree_text(store._catalog, store.root.path, references=True)
+    print(text)
+    return 0
+
+
+def _check(words: list[str]) -> int:
+    from geozarr_explore.render.static import findings_text
+
+    parser = _parser("check", "List what is wrong with a store, and how to fix it.")
+    parser.epilog = _EXIT
+    parser.add_argument(
+        "--deep", action="store_true", help="also read a sample of chunks and coordinates"
+    )
+    parser.add_argument("--strict", action="store_true", help="exit with 1 for warnings too")
+    parser.add_argument("--json", action="store_true", help="print the whole report as JSON")
+    parser.add_argument(
+        "--ignore",
+        metavar="CODE",
+        type=_code,
+        action="extend",
+        default=[],
+        help="leave out findings with this code; may be repeated",
+    )
+    options = parser.parse_args(words)
+    with gx.open(options.source, options.storage_options) as store:
+        if options.json:
+            report = store.report(options.deep)
+            report["findings"] = [f for f in report["findings"] if f["code"] not in options.ignore]
+            severities = [finding["severity"] for finding in report["findings"]]
+            report["summary"] = {name: severities.count(name) for name in SEVERITIES}
+            print(json.dumps(report, indent=1, allow_nan=False))
+        else:
+            findings = [f for f in store.check(options.deep) if f.code not in options.ignore]
+            severities = [finding.severity for finding in findings]
+            print(findings_text(findings))
+    return int("error" in severities or (options.strict and "warning" in severities))
+
+
+def _launch(words: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        "geozarr-explore",
+        description=_DESCRIPTION,
+        epilog=_COMMANDS,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument(
+        "source",
+        metavar="SOURCE",
+        nargs="?",
+        default="sample:sentinel2",
+        help=f"{_SOURCE}, given first",
+    )
+    parser.add_argument("--version", action="version", version=gx.__version__)
+    # Only the first word can be the source: in "--port 8890", the number is Jupyter's.
+    own = [
+        word
+        for at, word in enumerate(words)
+        if word in ("-h", "--help", "--version") or (at == 0 and not word.startswith("-"))
+    ]
+    source = parser.parse_args(own).source
+    with gx.open(source) as store:
+        location = store._catalog.source.location
+        has_secret = bool(location.query) or (
+            isinstance(location.target, str) and location.target != location.label
+        )
+        label = store._catalog.label
+    if has_secret:
+        os.environ["GEOZARR_EXPLORE_SOURCE"] = source
+    if location.is_local and Path.cwd().is_relative_to(location.target):
+        raise StoreError(
+            f"The notebook would be written into the store {label}. Start from a folder outside it."
+        )
+    notebook = _starter_notebook(None if has_secret else label)
+    from jupyterlab.labapp import LabApp
+
+    LabApp.launch_instance(argv=[str(notebook), *words[len(own) :]])
+    return 0
+
+
+def _starter_notebook(source: str | None) -> Path:
+    """Write a new notebook, or reuse one for the same source. A secret stays in the environment."""
+    import nbformat
+    from nbformat import v4
+
+    if source is None:
+        lines = [
+            "import os",
+            "",
+            'source = os.environ["GEOZARR_EXPLORE_SOURCE"]',
+            "%geozarr source",
+        ]
+    elif all(letter.isalnum() or letter in "/:._-" for letter in source):
+        lines = [f"%geozarr {source}"]
+    else:
+        lines = [f"source = {source!r}", "%geozarr source"]
+    code = "\n".join(["%load_ext geozarr_explore", *lines])
+    cells = [
+        v4.new_code_cell(code),
+        v4.new_markdown_cell(
+            "Press **Shift+Enter** in the cell above to open the browser. `%geozarr?` has the help."
+        ),
+    ]
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    text = nbformat.writes(v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}))
+    for number in itertools.count(1):
+        path = Path(f"geozarr-explore{f'-{number}' * (number > 1)}.ipynb")
+        try:
+            with path.open("x", encoding="utf-8") as file:
+                file.write(text)
+        except FileExistsError:
+            if not _begins_with(path, code):
+                continue
+        except OSError as error:
+            raise Error(
+                f"{path} cannot be written here ({error.strerror}). Start from another folder."
+            ) from None
+        return path
+    raise AssertionError
+
+
+def _begins_with(notebook: Path, code: str) -> bool:
+    try:
+        return "".join(json.loads(notebook.read_bytes())["cells"][0]["source"]) == code
+    except (OSError, ValueError, LookupError, TypeError):
+        return False

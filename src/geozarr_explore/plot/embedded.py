@@ -1,0 +1,80 @@
+"""HoloViews plots as Bokeh JSON, for a page that loads BokehJS itself.
+
+The page then swaps the image in the plot's data source, which is several times quicker than a
+HoloViews update and leaves no Bokeh document in the kernel.
+"""
+
+from __future__ import annotations
+
+import threading
+from pathlib import Path
+from typing import Any
+
+import bokeh
+import holoviews as hv
+import numpy as np
+from bokeh.embed import json_item
+from bokeh.models import PanTool, SaveTool, TileRenderer, WheelZoomTool, ZoomInTool, ZoomOutTool
+from numpy.typing import NDArray
+
+from geozarr_explore.plot import image
+from geozarr_explore.raster.scene import Picture, Scene
+
+_lock = threading.Lock()
+
+
+def bokeh_script() -> bytes:
+    return (Path(bokeh.__file__).parent / "server/static/js/bokeh.min.js").read_bytes()
+
+
+def _figure(plot: Any) -> Any:
+    figure = hv.renderer("bokeh").get_plot(plot).state
+    figure.update(sizing_mode="stretch_both", output_backend="canvas", lod_threshold=None)
+    figure.toolbar.logo = None
+    return figure
+
+
+def line_item(curve: Any) -> dict[str, Any]:
+    with _lock:
+        return dict(json_item(_figure(curve)))
+
+
+def map_item(scene: Scene, colours: image.Colouring, tiles: bool | str) -> dict[str, Any]:
+    """A map that holds the scene's overview. Its sources are named image, edges and mark."""
+    drawn = image.element(scene, scene.overview, colours)
+    drawn = drawn.opts(
+        backend="bokeh", default_tools=[], title="", **image.image_options(scene, colours)
+    )
+    with _lock:
+        figure = _figure(
+            image.basemap(tiles).opts(backend="bokeh", default_tools=[]) * drawn if tiles else drawn
+        )
+        next(
+            r for r in figure.renderers if not isinstance(r, TileRenderer)
+        ).data_source.name = "image"
+        figure.multi_line([], [], line_color="#ff40c0").data_source.name = "edges"
+        figure.scatter(
+            [], [], size=12, fill_color=None, line_color="#ff3030", line_width=2
+        ).data_source.name = "mark"
+        wheel, pan = WheelZoomTool(zoom_on_axis=False, maintain_focus=False), PanTool()
+        figure.toolbar.update(
+            tools=[pan, wheel, ZoomInTool(factor=0.4), ZoomOutTool(factor=0.4), SaveTool()],
+            active_scroll=wheel,
+            active_drag=pan,
+        )
+        figure.update(toolbar_location="right", title=None, min_border_left=0)
+        return dict(json_item(figure))
+
+
+def image_buffer(scene: Scene, picture: Picture, colours: image.Colouring) -> NDArray[Any]:
+    """The picture as Bokeh's image glyphs take it: the first row has the lowest y."""
+    data = image.pixels(scene, picture, colours)[::-1]
+    if scene.is_rgb:
+        return np.ascontiguousarray(data).view("<u4")[..., 0]
+    # float32 halves what is sent, unless it would blur the colour scale.
+    low, high = colours.limits[0]
+    is_fine = (
+        max(abs(low), abs(high)) < min(1e4 * abs(high - low), 1e38) and abs(high - low) > 1e-30
+    )
+    with np.errstate(over="ignore"):
+        return np.ascontiguousarray(data, "<f4" if is_fine or scene.classes else "<f8")

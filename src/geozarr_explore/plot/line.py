@@ -1,0 +1,92 @@
+"""Values along one dimension, as a line drawn by hvPlot."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from geozarr_explore.catalog.variable import Variable
+from geozarr_explore.model.selection import Cost
+from geozarr_explore.plot.image import title_of, titled
+
+_MOST_POINTS = 50_000
+
+
+@dataclass(frozen=True)
+class Series:
+    """The cells `along` the dimension `dim`, at `indices` in the others."""
+
+    variable: Variable
+    dim: str
+    indices: Mapping[str, int]
+    along: range
+    units: str | None = None
+    raw: bool = False
+    reading: str | None = None
+
+    @property
+    def drawn(self) -> range:
+        return self.along[:: math.ceil(len(self.along) / _MOST_POINTS) or 1]
+
+    @property
+    def key(self) -> list[range]:
+        at = self.indices
+        return [
+            self.drawn if d == self.dim else range(at[d], at[d] + 1) for d in self.variable.dims
+        ]
+
+    @property
+    def cost(self) -> Cost:
+        return self.variable.cost(self.key)
+
+    def within(self, budget: float) -> Series:
+        """As much of its start as may be read unasked."""
+        series = self
+        while series.along and not series.cost.fits(budget):
+            series = replace(series, along=series.along[: len(series.along) // 2])
+        return series
+
+    def curve(self, by_index: bool = False, **options: Any) -> Any:
+        import pandas as pd
+        from hvplot import hvPlot
+
+        variable, decoder = self.variable, self.variable.decoder_for(self.reading)
+        stored = variable.reader.read(self.key, self.cost.bytes)
+        values = decoder.numbers(
+            stored.raw, stored.absent, None if self.raw else self.units
+        ).reshape(-1)
+        if self.raw:
+            values = np.where(np.isnan(values), np.nan, stored.raw.reshape(-1))
+        x, xlabel = (
+            (np.asarray(self.drawn), titled(self.dim, "index")) if by_index else self._positions()
+        )
+        table = pd.DataFrame(
+            {
+                "position": x,
+                "value": (np.abs(values) if values.dtype.kind == "c" else values).astype(float),
+            }
+        )
+        step = self.drawn.step
+        title = title_of(variable) + f", one cell in {step:,}" * (step > 1)
+        ylabel = titled(
+            variable.name or "value", "stored" if self.raw else self.units or decoder.units
+        )
+        labels = {"xlabel": xlabel, "ylabel": ylabel, "title": title, "grid": True}
+        kind = "line" if np.isfinite(table["value"]).sum() > 1 else "scatter"
+        return hvPlot(table)(x="position", y="value", kind=kind, **labels | options)
+
+    def _positions(self) -> tuple[Any, str]:
+        axis = self.variable.axis(self.dim)
+        values = np.array([], str) if axis is None else axis.values(self.drawn)
+        if axis is not None and values.dtype.kind in "iufM":
+            return values, titled(self.dim, None if axis.time else axis.units)
+        if axis is not None and axis.time and all(hasattr(date, "dayofyr") for date in values):
+            # Bokeh knows only the real calendar, so other dates become fractional years.
+            days = {"360_day": 360, "noleap": 365, "365_day": 365}.get(axis.time.calendar, 366)
+            years = [date.year + (date.dayofyr - 1 + date.hour / 24) / days for date in values]
+            return np.array(years), titled(self.dim, f"year, {axis.time.calendar}")
+        return np.asarray(self.drawn), titled(self.dim, "index")

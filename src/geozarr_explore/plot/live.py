@@ -1,0 +1,183 @@
+"""The `DynamicMap` behind `Array.plot`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+from bokeh.models import CustomJSHover, HoverTool
+
+from geozarr_explore.catalog.selecting import single_indices
+from geozarr_explore.catalog.variable import Variable
+from geozarr_explore.model.errors import SelectionError
+from geozarr_explore.model.grid import Bounds
+from geozarr_explore.plot import image
+from geozarr_explore.plot.line import Series
+from geozarr_explore.raster.scene import Scene, can_draw, make_scene
+from geozarr_explore.raster.viewport import Viewport, make_viewport
+
+_FRAME = (640, 480)
+_LATTICE = 48
+# Unit vectors interpolate smoothly across the antimeridian and the poles; degrees do not.
+_LON_LAT = """
+const [n, [x0, y0, x1, y1]] = [size, bounds];
+const [u, v] = [(special_vars.x - x0) / (x1 - x0) * n, (special_vars.y - y0) / (y1 - y0) * n];
+const [i, j] = [u, v].map((t) => Math.max(0, Math.min(n - 1, Math.floor(t))));
+const p = [0, 1, 2].map((k) => {
+  const at = (a, b) => points[3 * ((j + b) * (n + 1) + i + a) + k] ?? NaN;
+  const [s, t] = [u - i, v - j];
+  return (at(0, 0) * (1 - s) + at(1, 0) * s) * (1 - t) + (at(0, 1) * (1 - s) + at(1, 1) * s) * t;
+});
+const degrees = [Math.atan2(p[1], p[0]), Math.atan2(p[2], Math.hypot(p[0], p[1]))];
+return degrees.map((angle) => (angle * 180 / Math.PI).toFixed(places)).join(", ");
+"""
+
+
+def live_plot(
+    variable: Variable,
+    select: Mapping[str, Any] | None,
+    crs: Any,
+    level: str | None,
+    rgb: Any,
+    tiles: bool | str,
+    decoding: dict[str, Any],
+    options: dict[str, Any],
+) -> Any:
+    if not can_draw(variable):
+        cause = f"{variable.path} is {variable.layout.dtype} of shape {variable.shape}, which cannot be drawn. Use read()."
+        raise SelectionError(variable.layout.unreadable or cause)
+    if len(variable.shape) == 1:
+        series = Series(
+            variable,
+            variable.dims[0],
+            single_indices(variable, select),
+            range(variable.shape[0]),
+            **decoding,
+        )
+        return _live_line(series, options)
+    scene = make_scene(
+        variable, select, image.WEB_MERCATOR if tiles else crs, level, rgb, **decoding
+    )
+    return _live_map(scene, image.basemap(tiles) if tiles else None, options)
+
+
+def _live_line(series: Series, options: dict[str, Any]) -> Any:
+    budget = series.variable.catalog.limits.preview_bytes
+    if series.drawn.step == 1 and series.cost.fits(budget):
+        return hv.DynamicMap(lambda: series.curve(**options))
+
+    def draw(x_range: tuple[float, float] | None = None) -> Any:
+        low, high = x_range or (0, len(series.along))
+        shown = replace(series, along=series.along[max(0, int(low)) : max(0, math.ceil(high) + 1)])
+        return shown.within(budget).curve(by_index=True, **options)
+
+    return hv.DynamicMap(draw, streams=[hv.streams.RangeX()])
+
+
+def _framed(bounds: Bounds, options: dict[str, Any]) -> tuple[Bounds, tuple[int, int]]:
+    """A frame and the limits that fill it at true aspect. This uses up the options that say so."""
+    xmin, xmax = options.pop("xlim", None) or bounds[::2]
+    ymin, ymax = sorted(options.pop("ylim", None) or bounds[1::2])
+    aspect = min(max((xmax - xmin) / (ymax - ymin), 0.5), 4)
+    width, height = options.pop("frame_width", None), options.pop("frame_height", None)
+    # hvPlot's width and height include the axes, the title and the colour bar.
+    if outer := options.pop("width", None):
+        width = max(outer - 190, 60)
+    if outer := options.pop("height", None):
+        height = max(outer - 80, 60)
+    width = width or (height * aspect if height else min(_FRAME[0], _FRAME[1] * aspect))
+    size = round(width), round(height or width / aspect)
+    scale = max((xmax - xmin) / size[0], (ymax - ymin) / size[1]) / 2
+    x, y = (xmin + xmax) / 2, (ymin + ymax) / 2
+    return (
+        x - scale * size[0],
+        y - scale * size[1],
+        x + scale * size[0],
+        y + scale * size[1],
+    ), size
+
+
+def _live_map(scene: Scene, basemap: Any, options: dict[str, Any]) -> Any:
+    is_log = options.pop("logz", False) or options.pop("cnorm", None) == "log"
+    colours = image.colouring(
+        scene, options.pop("clim", None), options.pop("cmap", None), bool(is_log)
+    )
+    home, size = _framed(scene.bounds, options)
+    title = options.pop("title", None)
+    # hvPlot's switches that have no meaning here, where the image is already one screen.
+    for name in ("rasterize", "dynamic"):
+        options.pop(name, None)
+    if "grid" in options:
+        options["show_grid"] = options.pop("grid")
+    frame = {"frame_width": size[0], "frame_height": size[1], "xlim": home[::2], "ylim": home[1::2]}
+    tools = {
+        "tools": [_hover(scene)] * bool(options.pop("hover", True)),
+        "active_tools": ["wheel_zoom"],
+    }
+    style = {**image.image_options(scene, colours), **frame, "data_aspect": 1, **tools, **options}
+    allowed = hv.Store.options("bokeh")["RGB" if scene.is_rgb else "Image"].groups
+    if unknown := [
+        key for key in style if not any(key in g.allowed_keywords for g in allowed.values())
+    ]:
+        raise SelectionError(
+            f"plot() has no option {unknown[0]!r}. See hv.help(hv.Image) for those that it takes."
+        )
+
+    def draw(
+        x_range: Any = None,
+        y_range: Any = None,
+        width: Any = None,
+        height: Any = None,
+        scale: float = 1,
+    ) -> Any:
+        viewport = Viewport(home, size, scene.crs)
+        if x_range and y_range and x_range[0] != x_range[1] and y_range[0] != y_range[1]:
+            (xmin, xmax), (ymin, ymax) = sorted(x_range), sorted(y_range)
+            pixels = (width or size[0], height or size[1])
+            viewport = make_viewport(scene.variable, (xmin, ymin, xmax, ymax), pixels, scene.crs)
+        picture = scene.picture(viewport)
+        heading = image.title_of(scene.variable) if title is None else title
+        if picture.unread is not None:
+            heading += f" (in part: the whole view costs {picture.unread})"
+        drawn = image.element(scene, picture, colours).opts(title=heading, backend="bokeh", **style)
+        return drawn if basemap is None else basemap * drawn
+
+    return hv.DynamicMap(draw, streams=[hv.streams.RangeXY(), hv.streams.PlotSize()])
+
+
+def _hover(scene: Scene) -> HoverTool:
+    tips = [] if scene.is_rgb else [(image.value_label(scene), "@image")]
+    formatters: dict[str, Any] = {}
+    if scene.classes:
+        names = [image.plot_text(name) for name in scene.classes.values()]
+        code = 'return names[value] ?? (Number.isNaN(value) ? "nodata" : "no class");'
+        tips, formatters = (
+            [("class", "@image{custom}")],
+            {"@image": CustomJSHover(args={"names": names}, code=code)},
+        )
+    tips += [("x", "$x{0.[00000]}"), ("y", "$y{0.[00000]}")]
+    xmin, ymin, xmax, ymax = scene.bounds
+    steps = np.linspace(0, 1, _LATTICE + 1)
+    crs = scene.shown_crs
+    lattice = scene.lon_lat(
+        *np.meshgrid(xmin + steps * (xmax - xmin), ymin + steps * (ymax - ymin))
+    )
+    if lattice is not None and crs is not None and (crs.is_derived or not crs.is_geographic):
+        lon, lat = np.radians(lattice)
+        points = np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], -1)
+        # Interpolation errs by about the square of the lattice's spacing.
+        spacing = np.nan_to_num(np.linalg.norm(np.diff(points, axis=1), axis=-1)).max()
+        places = int(np.clip(-np.log10(max(np.degrees(spacing**2) / 4, 1e-9)), 1, 5))
+        arguments = {
+            "points": points.ravel(),
+            "size": _LATTICE,
+            "bounds": list(scene.bounds),
+            "places": places,
+        }
+        tips.append(("lon, lat", "$sx{custom}"))
+        formatters["$sx"] = CustomJSHover(args=arguments, code=_LON_LAT)
+    return HoverTool(tooltips=tips, formatters=formatters)  # type: ignore[arg-type]

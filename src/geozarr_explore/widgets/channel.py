@@ -1,0 +1,123 @@
+"""Requests from the page: each runs in a thread, can be cancelled, and gets one answer."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from geozarr_explore.model.errors import CancelledError, Error
+from geozarr_explore.model.job import Job
+from geozarr_explore.model.text import strict_json
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_PROGRESS_SECONDS = 0.2
+_log = logging.getLogger("geozarr_explore")
+
+
+def request(method: F) -> F:
+    """Let the page call this method."""
+    method.runs = "in a thread"  # type: ignore[attr-defined]
+    return method
+
+
+def immediate(method: F) -> F:
+    """Let the page call this quick method, and keep such calls in the order that they were made."""
+    method.runs = "at once"  # type: ignore[attr-defined]
+    return method
+
+
+@dataclass(frozen=True)
+class Binary:
+    """An answer with bytes beside its JSON."""
+
+    content: Any
+    data: bytes | memoryview
+
+
+class Channel:
+    """`handlers` are objects by name; the page calls ``"name.method"``.
+
+    A request replaces the one before it in its lane, so that stale work is dropped.
+    """
+
+    def __init__(
+        self, send: Callable[..., None], handlers: Mapping[str, object], status: Callable[[], str]
+    ) -> None:
+        self._send, self._handlers, self._status = send, handlers, status
+        self._pool = ThreadPoolExecutor(16, thread_name_prefix="geozarr-panel")
+        self._lock = threading.Lock()
+        self._jobs: dict[str, Job] = {}
+
+    def receive(self, message: Mapping[str, Any]) -> None:
+        lane = str(message.get("lane"))
+        job = Job(_Progress(self._send, message.get("id")))
+        with self._lock:
+            if (stale := self._jobs.pop(lane, None)) is not None:
+                stale.cancel()
+            if "call" not in message:
+                return
+            self._jobs[lane] = job
+        owner, _, name = str(message["call"]).partition(".")
+        method = getattr(self._handlers.get(owner), name, None)
+        runs = getattr(method, "runs", None)
+        if method is None or runs is None:
+            self._send(
+                {"id": message.get("id"), "error": f"There is no request {message['call']}."}
+            )
+            return
+        work = partial(
+            self._answer, message["id"], lane, job, partial(method, **message.get("args", {}))
+        )
+        if runs == "at once":
+            work()
+        else:
+            self._pool.submit(work)
+
+    def close(self) -> None:
+        with self._lock:
+            for job in self._jobs.values():
+                job.cancel()
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def _answer(self, number: str, lane: str, job: Job, call: Callable[[], Any]) -> None:
+        buffers = []
+        try:
+            with job.active():
+                job.check()
+                result = call()
+            if isinstance(result, Binary):
+                result, buffers = result.content, [result.data]
+            answer = {"result": result}
+        except CancelledError:
+            return
+        except Error as error:
+            answer = {"error": str(error)}
+        except Exception as error:
+            _log.debug("A request failed", exc_info=True)
+            answer = {
+                "error": f"This is a fault in geozarr_explore: {type(error).__name__}: {error}"
+            }
+        finally:
+            with self._lock:
+                if self._jobs.get(lane) is job:
+                    del self._jobs[lane]
+        if not job.cancelled:
+            self._send(strict_json({"id": number, "io": self._status(), **answer}), buffers)
+
+
+class _Progress:
+    def __init__(self, send: Callable[..., None], number: Any) -> None:
+        self._send, self._number = send, number
+        self._next = time.monotonic() + _PROGRESS_SECONDS
+
+    def __call__(self, label: str, done: int, total: int | None) -> None:
+        if time.monotonic() >= self._next:
+            self._next = time.monotonic() + _PROGRESS_SECONDS
+            self._send(strict_json({"id": self._number, "progress": [label, done, total]}))

@@ -1,0 +1,268 @@
+"""The Map panel. Its requests import the plotting libraries on first use."""
+
+from __future__ import annotations
+
+import json
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from geozarr_explore.api.nodes import Array, Group
+from geozarr_explore.catalog.catalog import Catalog
+from geozarr_explore.catalog.variable import Variable
+from geozarr_explore.export.snippets import call
+from geozarr_explore.model.errors import SelectionError
+from geozarr_explore.model.grid import Bounds
+from geozarr_explore.model.numbers import as_number
+from geozarr_explore.plot import libraries
+from geozarr_explore.raster.chunk_edges import chunk_edges
+from geozarr_explore.raster.scene import Scene, can_draw, companions, make_scene
+from geozarr_explore.raster.viewport import levels_of, make_viewport
+from geozarr_explore.render import describe
+from geozarr_explore.widgets.channel import Binary, request
+from geozarr_explore.widgets.panel import Panel, coordinate_labels
+
+if TYPE_CHECKING:
+    from geozarr_explore.plot.line import Series
+
+#: The state of the page's controls.
+Settings = dict[str, Any]
+
+_SCENE_KEYS = ("select", "crs", "level", "rgb", "units", "raw", "reading")
+
+
+class Map(Panel):
+    title = "Map"
+
+    def __init__(self, catalog: Catalog | None) -> None:
+        super().__init__(catalog)
+        self._scenes = lru_cache(maxsize=4)(self._make_scene)
+
+    def applies(self, node: Group | Array | None) -> bool:
+        if isinstance(node, Array):
+            return can_draw(self.catalog.variable(node.path))
+        return node is not None and self.catalog.pyramids.containing(node.path) is not None
+
+    @request
+    def describe(self, path: str) -> dict[str, Any]:
+        variable = self._drawn(path)
+        decoder = variable.decoder
+        common = {
+            "path": variable.path,
+            "packed": decoder.recipe.is_packed,
+            "readings": list(variable.readings),
+        }
+        if variable.placement is None:
+            return common | {"line": True}
+        grid, levels = variable.placement.grid, levels_of(variable)
+        return common | {
+            "variables": dict(sorted((name, a.path) for name, a in companions(variable).items())),
+            "sliders": [
+                (dim, size) for dim, size in variable.sizes.items() if dim not in grid.dims
+            ],
+            "levels": [(level.path, describe.level_row(level)) for level in levels],
+            "level_header": describe.LEVEL_HEADER,
+            "has_crs": grid.crs is not None,
+            "classes": bool(decoder.flags and decoder.flags.classes),
+            "space": [grid.bounds, grid.crs and grid.crs.name],
+        }
+
+    @request
+    def script(self) -> Binary:
+        libraries.load()
+        from geozarr_explore.plot.embedded import bokeh_script
+
+        return Binary(None, bokeh_script())
+
+    @request
+    def figure(self, settings: Settings) -> Binary:
+        scene = self._scene(settings)
+        scene.overview  # noqa: B018 - This reads while the plotting libraries are still loading.
+        libraries.load()
+        from geozarr_explore.plot import embedded, image
+
+        colours = image.colouring(
+            scene, _limits(settings), settings.get("cmap"), bool(settings.get("log"))
+        )
+        item = json.dumps(embedded.map_item(scene, colours, settings.get("tiles") or False))
+        shown = {
+            "bounds": scene.bounds,
+            "limits": colours.limits,
+            "y_down": not scene.placement.is_placed,
+        }
+        return Binary(shown | {"cmaps": image.COLOUR_MAPS}, item.encode())
+
+    @request
+    def frame(
+        self,
+        settings: Settings,
+        limits: Any,
+        bbox: Bounds,
+        size: tuple[int, int],
+        rough: bool = False,
+        unlimited: bool = False,
+    ) -> Binary | None:
+        """The picture of a viewport; with `rough`, a much cheaper one if there is such a thing."""
+        from geozarr_explore.plot import embedded, image
+
+        scene = self._scene(settings)
+        viewport = make_viewport(scene.variable, bbox, size, scene.crs)
+        wanted = scene.coarser(viewport) if rough else viewport
+        if wanted is None:
+            return None
+        picture = scene.picture(wanted, unlimited)
+        data = embedded.image_buffer(scene, picture, image.Colouring(limits))
+        edges = chunk_edges(picture.level, viewport) if settings.get("edges") else []
+        content = {
+            "shape": data.shape,
+            "dtype": data.dtype.name,
+            "bounds": picture.bounds,
+            "level": picture.level.path,
+            "cost": str(picture.cost),
+            "notice": picture.notice(scene.budget),
+            "edges": [[line[axis] for line in edges] for axis in (0, 1)],
+        }
+        return Binary(content, data.data.cast("B"))
+
+    @request
+    def label(self, path: str, dim: str, index: int) -> str:
+        variable = self.catalog.variable(path)
+        [label] = coordinate_labels(variable, dim, range(index, index + 1))
+        axis = variable.declared_axis(dim)
+        return f"{label} {axis.units}" if label and axis and axis.units and not axis.time else label
+
+    @request
+    def hover(self, settings: Settings, level: str, x: float, y: float) -> str:
+        """The cell under the pointer, at the level on screen, and where it is."""
+        scene = self._scene(settings | {"level": level})
+        words = [_position(scene, x, y)]
+        if cells := [found for band in scene.bands if (found := scene.cell_at(x, y, band))]:
+            words.insert(0, ", ".join(self._value(scene, *cell) for cell in cells))
+        return "  ·  ".join(words)
+
+    @request
+    def pick(self, settings: Settings, x: float, y: float) -> dict[str, Any] | None:
+        """The full-resolution cell at a point."""
+        scene = self._scene(settings | {"level": None})
+        found = scene.cell_at(x, y, scene.bands[0])
+        if found is None:
+            return None
+        variable, cell = found
+        reading = scene.reading if scene.reading in variable.readings else None
+        steps = self.array(variable.path).explain(cell, units=scene.units, reading=reading)
+        along = [dim for dim, size in variable.sizes.items() if size > 1]
+        along.sort(key=lambda dim: dim in scene.placement.grid.dims)
+        trace = [(step.name, step.operation, step.text, step.source) for step in steps]
+        return {
+            "path": variable.path,
+            "cell": cell,
+            "where": _position(scene, x, y),
+            "trace": trace,
+            "along": along,
+        }
+
+    @request
+    def series(
+        self,
+        path: str,
+        dim: str | None,
+        cell: dict[str, int],
+        settings: Settings,
+        confirmed: bool = False,
+    ) -> Any:
+        """A line along one dimension. If that is costly, its start and the cost of the whole."""
+        libraries.load()
+        from geozarr_explore.plot.embedded import line_item
+
+        whole = self._series(path, dim, cell, settings)
+        is_cheap = confirmed or self.unasked(whole.cost)
+        if not is_cheap and dim is not None:
+            return {"cost": str(whole.cost)}
+        shown = whole if is_cheap else whole.within(self.catalog.limits.preview_bytes)
+        item = json.dumps(line_item(shown.curve()))
+        return Binary({"cost": None if is_cheap else str(whole.cost)}, item.encode())
+
+    def code(self, path: str, state: dict[str, Any]) -> list[str]:
+        settings = state.get("settings") or {"path": self._drawn(path).path}
+        options = {key: settings.get(key) or None for key in (*_SCENE_KEYS, "cmap", "tiles")}
+        if (limits := state.get("limits")) and len({tuple(pair) for pair in limits}) == 1:
+            options["clim"] = tuple(float(f"{end:.6g}") for end in limits[0])
+        if bbox := state.get("bbox"):
+            options |= {"xlim": _short(bbox[::2]), "ylim": _short(bbox[1::2])}
+        array = "node" if settings["path"] == path else f"store[{settings['path']!r}]"
+        return [call(f"{array}.plot", **options, logz=settings.get("log") or None)]
+
+    def _drawn(self, path: str) -> Variable:
+        """The array itself; for a pyramid or a level, its first variable."""
+        if self.catalog.document(path).kind == "array":
+            return self.catalog.variable(path)
+        layers = self.catalog.pyramids.containing(path)
+        pairs = sorted(layers.by_size, key=lambda pair: pair[0].path != path) if layers else []
+        for _, array in pairs:
+            if array is not None and can_draw(array):
+                return array
+        raise SelectionError(f"No level of {path} holds an array that can be drawn.")
+
+    def _scene(self, settings: Settings) -> Scene:
+        chosen = {key: settings[key] for key in ("path", *_SCENE_KEYS) if settings.get(key)}
+        if settings.get("tiles"):
+            chosen["crs"] = "EPSG:3857"
+        return self._scenes(json.dumps(chosen, sort_keys=True))
+
+    def _make_scene(self, text: str) -> Scene:
+        settings = json.loads(text)
+        return make_scene(self.catalog.variable(settings.pop("path")), **settings)
+
+    def _series(
+        self, path: str, dim: str | None, cell: dict[str, int], settings: Settings
+    ) -> Series:
+        from geozarr_explore.plot.line import Series
+
+        variable = self.catalog.variable(path)
+        dim = dim or variable.dims[0]
+        reading = settings.get("reading") if settings.get("reading") in variable.readings else None
+        along = range(variable.sizes[dim])
+        return Series(
+            variable,
+            dim,
+            cell,
+            along,
+            settings.get("units") or None,
+            bool(settings.get("raw")),
+            reading,
+        )
+
+    def _value(self, scene: Scene, variable: Variable, cell: dict[str, int]) -> str:
+        if not self.unasked(variable.cost([range(at, at + 1) for at in cell.values()])):
+            return "not loaded"
+        reading = scene.reading if scene.reading in variable.readings else None
+        values = self.array(variable.path).read(cell, units=scene.units, reading=reading)
+        stored, decoded = values._cell(())
+        has_unit = values.units not in (None, "1") and not np.isnan(values.decoded)
+        return stored if scene.raw else f"{decoded} {values.units}" if has_unit else decoded
+
+
+def _limits(settings: Settings) -> list[float | None]:
+    typed = [str(settings.get(end) or "").strip() for end in ("low", "high")]
+    for text in typed:
+        if text and as_number(text) is None:
+            raise SelectionError(f'The colour limit "{text}" is not a number.')
+    return [as_number(text) for text in typed]
+
+
+def _short(ends: list[float]) -> tuple[float, ...]:
+    places = 4 - int(np.floor(np.log10(ends[1] - ends[0])))
+    return tuple(round(end, places) for end in ends)
+
+
+def _position(scene: Scene, x: float, y: float) -> str:
+    crs, degrees = scene.shown_crs, scene.lon_lat(x, y)
+    words = (
+        []
+        if crs is not None and crs.is_geographic and not crs.is_derived
+        else [f"x {x:.8g}, y {y:.8g}"]
+    )
+    if degrees is not None and np.isfinite(degrees).all():
+        words.append(f"lon {float(degrees[0]):.5f}, lat {float(degrees[1]):.5f}")
+    return "  ·  ".join(words)

@@ -1,0 +1,112 @@
+"""The Overview panel: a node's facts, axes and folding metadata."""
+
+from __future__ import annotations
+
+from itertools import islice
+from typing import Any
+
+from geozarr_explore.checks.declarations import evidence
+from geozarr_explore.model import paths
+from geozarr_explore.model.text import count, quote, redact, shorten
+from geozarr_explore.render import describe
+from geozarr_explore.widgets.channel import request
+from geozarr_explore.widgets.panel import Panel
+
+_PAGE = 200
+_SUGGESTIONS = 8
+
+
+class Overview(Panel):
+    title = "Overview"
+
+    @request
+    def facts(self, path: str) -> dict[str, Any]:
+        document = self.catalog.document(path)
+        title = document.attrs.get("long_name") or document.attrs.get("title") or ""
+        return {
+            "title": shorten(str(title), 200),
+            "facts": describe.node_facts(self.catalog, document),
+        }
+
+    @request
+    def placement(self, path: str) -> dict[str, Any]:
+        """What may need coordinates read, and so comes after the facts."""
+        catalog = self.catalog
+        if catalog.document(path).kind == "array":
+            array = catalog.variable(path)
+            axes = {"header": describe.AXIS_HEADER, "rows": describe.axis_rows(array)}
+            return {"facts": list(describe.placement_facts(array)), "title": "Axes", **axes}
+        layers = catalog.pyramids.declared_by(path)
+        rows = [describe.level_row(array) for _, array in layers.by_size if array] if layers else []
+        return {"facts": [], "title": "Levels", "header": describe.LEVEL_HEADER, "rows": rows}
+
+    @request
+    def findings(self, path: str) -> dict[str, Any]:
+        conventions = [
+            (
+                row["name"],
+                row["matched_by"] or "not recognised",
+                row["revision"] or "",
+                "yes" if row["declared"] else "no",
+            )
+            for row in evidence(self.catalog.document(path))
+        ]
+        return {
+            "findings": [vars(f) for f in self.node(path).findings()[:_PAGE]],
+            "conventions": conventions,
+        }
+
+    @request
+    def suggestions(self, path: str | None) -> list[tuple[str, str]]:
+        """Arrays under a node that are worth a first look: the largest of each name."""
+        catalog = self.catalog
+        found = map(catalog.document, sorted(catalog.shallowest(path or catalog.root, 400)))
+        arrays = [d for d in found if d.kind == "array" and catalog.references.role(d) == "data"]
+        arrays.sort(
+            key=lambda d: (
+                len(d.shape) < 2,
+                "measurements" not in d.path,
+                [-size for size in d.shape[-2:]],
+            )
+        )
+        first = {document.name: document for document in reversed(arrays)}
+        chosen = [document for document in arrays if first[document.name] is document]
+        return [(d.path, describe.summary(catalog, d)) for d in chosen[:_SUGGESTIONS]]
+
+    @request
+    def members(self, path: str, pointer: str, start: int = 0) -> dict[str, Any]:
+        """One level of the metadata. Numbers go as text, so that 64-bit integers stay exact."""
+        try:
+            value = paths.follow_pointer(self.catalog.document(path).metadata, pointer)
+        except KeyError:
+            value = {}
+        if not isinstance(value, dict | list):
+            value = {}
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        rows = [
+            {
+                "key": shorten(str(key), 200),
+                "pointer": pointer + paths.pointer(key),
+                **_preview(item),
+            }
+            for key, item in islice(items, start, start + _PAGE)
+            if pointer or key != "attributes"
+        ]
+        return {"rows": rows, "next": start + _PAGE if start + _PAGE < len(value) else None}
+
+
+def _preview(value: Any) -> dict[str, Any]:
+    if isinstance(value, str):
+        text = redact(value[:20_000])
+        return {"text": quote(text, 90), "full": text if len(text) > 88 else None}
+    if not isinstance(value, dict | list):
+        return {"text": quote(value, 400)}
+    is_flat = (
+        isinstance(value, list)
+        and len(value) <= 12
+        and not any(isinstance(v, dict | list) for v in value)
+    )
+    if not value or (is_flat and len(quote(value, 200)) < 200):
+        return {"text": quote(value, 200)}
+    keys = f"{{{shorten(', '.join(islice(value, 8)), 70)}}}" if isinstance(value, dict) else ""
+    return {"text": keys or f"[{count(len(value), 'item')}]", "folds": True}

@@ -1,0 +1,164 @@
+// The map: asks for the picture of each viewport, and shows the cell under a click.
+import { attempt, button, debounced, fill, h, link, note, traceTable } from "./dom.js";
+import { embed, loadBokeh } from "./bokeh.js";
+import { mapCanvas } from "./canvas.js";
+import { mapControls } from "./map_controls.js";
+
+const [SETTLE, PATIENCE] = [30, 150];
+
+export function mapPanel(app, path) {
+  const [top, messages, host, details] = [h("div"), h(".overlay"), h(".canvas"), h(".picked")];
+  const [level, readout, buttons] = [h("span.level"), h("span.grow.readout"), h("span")];
+  const busy = h(".spinner", { role: "status" }, "Loading…");
+  const el = h(".panel.map", null, top, h(".viewer", null, host, messages, busy), h(".bar", null, level, readout, buttons), details);
+  let [info, settings, controls, figure, canvas, line, shown, pointer] = [];
+  let [isUnlimited, isGone, drawing, working] = [false, false, 0, 0];
+
+  /** Runs `work` with the busy mark on. A failure leaves the last image where it is. */
+  function busyWith(work) {
+    return attempt(messages, async () => {
+      busy.hidden = ++working === 0;
+      try {
+        await work();
+      } finally {
+        busy.hidden = --working === 0;
+      }
+    });
+  }
+
+  async function start(arrayPath) {
+    remember();
+    info = await app.call("map.describe", { path: arrayPath });
+    const kept = app.memory.map ?? {};
+    const select = Object.fromEntries((info.sliders ?? []).map(([dim, size]) => [dim, Math.min(kept.select?.[dim] ?? 0, size - 1)]));
+    settings = { path: info.path, select, cmap: kept.cmap };
+    const actions = { restyle, reframe, switchTo: (other) => busyWith(() => start(other)), home: () => canvas?.home() };
+    controls = mapControls(app, info, settings, actions);
+    fill(top, controls.el);
+    fill(buttons, controls.home);
+    closeDetails();
+    await redraw(kept.space === JSON.stringify(info.space) ? kept.bbox : null);
+  }
+
+  function remember() {
+    if (!canvas) return;
+    const bbox = settings.crs || settings.tiles ? null : canvas.moved();
+    app.memory.map = { space: JSON.stringify(info.space), bbox, cmap: settings.cmap, select: settings.select };
+  }
+
+  const restyle = (isNewSpace) => busyWith(() => redraw(isNewSpace === true ? null : canvas?.moved()));
+
+  async function redraw(bbox) {
+    if (info.line) return drawLine(host, { path: info.path, dim: null, cell: {} }, messages);
+    const turn = ++drawing;
+    app.drop("map.frame");
+    const asked = structuredClone(settings);
+    const [Bokeh, made] = await Promise.all([loadBokeh(app), app.call("map.figure", { settings: asked })]);
+    const next = await mapCanvas(Bokeh, host, made, bbox, { move: settle, hover, click: pick });
+    if (isGone || turn !== drawing) return next.dispose();
+    canvas?.dispose();
+    [canvas, figure, shown] = [next, { ...made, data: null, settings: asked }, null];
+    controls.showFigure(made);
+    fill(messages);
+    settle();
+  }
+
+  /** What the plot was made for, with the choices that need no new plot as they are now. */
+  const live = () => ({ ...figure.settings, select: settings.select, level: settings.level, edges: settings.edges });
+
+  function reframe() {
+    shown = null;
+    settle();
+  }
+
+  const settle = debounced(SETTLE, () => canvas && canvas.size().every((side) => side > 0) && busyWith(frame));
+
+  async function frame() {
+    const args = { settings: live(), limits: figure.limits, bbox: canvas.bbox(), size: canvas.size(), unlimited: isUnlimited };
+    const key = JSON.stringify(args);
+    if (key === shown?.key) return app.drop("map.frame");
+    // If the sharp picture is slow, and the one on screen does not cover the view, a rough one stands in.
+    const timer = setTimeout(() => covers(shown?.bbox, args.bbox) || app.call("map.frame", { ...args, rough: true }, { lane: "map.frame rough" })
+      .then((rough) => rough && canvas.draw(rough), () => {}), PATIENCE);
+    try {
+      const found = await app.call("map.frame", args);
+      canvas.draw(found);
+      [shown, isUnlimited] = [{ key, bbox: args.bbox, level: found.level }, false];
+      const [, [name, cellSize]] = info.levels.find(([other]) => other === found.level) ?? [0, [found.level, ""]];
+      level.textContent = `${info.levels.length > 1 ? `Level ${name}, ` : ""}${cellSize}: ${found.cost}`;
+      el.dataset.level = found.level;
+      controls.showLevel(found.level);
+      const loadAll = () => ((isUnlimited = true), settle());
+      fill(messages, found.notice && h(".notice", null, found.notice, " ", button("Load it all", loadAll)));
+    } finally {
+      clearTimeout(timer);
+      app.drop("map.frame rough");
+    }
+  }
+
+  const describePointer = debounced(60, async () => {
+    if (!pointer || !shown) return fill(readout);
+    const text = await app.call("map.hover", { settings: live(), level: shown.level, ...pointer }, { quiet: true }).catch(() => "");
+    fill(readout, pointer && text);
+  });
+
+  function hover(at) {
+    pointer = at;
+    describePointer();
+  }
+
+  function closeDetails() {
+    line?.dispose();
+    line = null;
+    canvas?.mark?.(null);
+    fill(details);
+  }
+
+  function pick(at) {
+    attempt(details, async () => {
+      const found = await app.call("map.pick", { settings: live(), ...at });
+      closeDetails();
+      if (!found) return;
+      canvas.mark(at);
+      const [body, remarks] = [h("div", null, note(found.where), traceTable(found.trace)), h("div")];
+      const series = (dim) => attempt(remarks, () => {
+        const chart = h(".canvas.series");
+        return drawLine(chart, { path: found.path, dim, cell: found.cell }, remarks, () => fill(body, chart));
+      });
+      fill(details, h(".bar", null,
+        h("b", null, Object.entries(found.cell).map(([dim, index]) => `${dim} ${index}`).join(", ")),
+        link("Open in Values", () => app.go(found.path, "values", found.cell)),
+        found.along.map((dim) => link(`Series along ${dim}`, () => series(dim))),
+        h("span.grow"),
+        button("×", closeDetails, { "aria-label": "Close the cell", class: "gx-tool" })), remarks, body);
+    });
+  }
+
+  async function drawLine(target, args, remarks, attach, confirmed = false) {
+    const [Bokeh, found] = await Promise.all([loadBokeh(app), app.call("map.series", { ...args, settings, confirmed })]);
+    const loadAll = () => attempt(fill(remarks), () => drawLine(target, args, remarks, attach, true));
+    fill(remarks, found.cost && h(".notice", null, `The whole series costs ${found.cost}. `, button("Load it all", loadAll)));
+    if (!found.data) return;
+    attach?.();
+    const next = await embed(Bokeh, target, found.data);
+    (isGone ? next : line)?.dispose();
+    line = next;
+  }
+
+  busyWith(() => start(path));
+  return {
+    el,
+    state: () => (canvas ? { settings: live(), limits: info.classes ? null : figure.limits, bbox: canvas.moved() } : { settings }),
+    dispose() {
+      isGone = true;
+      remember();
+      [settle, describePointer].forEach((timer) => timer.cancel());
+      line?.dispose();
+      canvas?.dispose();
+    },
+  };
+}
+
+function covers(outer, inner) {
+  return outer && outer[0] <= inner[0] && outer[1] <= inner[1] && outer[2] >= inner[2] && outer[3] >= inner[3];
+}

@@ -1,0 +1,184 @@
+"""The Values panel: a window of stored values beside the decoded ones."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geozarr_explore.api.nodes import Array, Group
+from geozarr_explore.catalog.selecting import select_cells
+from geozarr_explore.export.snippets import call
+from geozarr_explore.export.table import to_csv
+from geozarr_explore.model.errors import SelectionError
+from geozarr_explore.model.status import Status
+from geozarr_explore.model.text import shorten
+from geozarr_explore.packing.digits import stored_text
+from geozarr_explore.packing.units import customary_units
+from geozarr_explore.packing.values import Values
+from geozarr_explore.widgets.channel import request
+from geozarr_explore.widgets.panel import Panel, coordinate_labels
+
+_MOST_CELLS_PER_SIDE = 200
+_BINS = 20
+
+#: The page's window: for each dimension a start, and for the one or two on show a count.
+Window = dict[str, Any]
+
+
+def _select(window: Window) -> dict[str, Any]:
+    counts = window["counts"]
+    return {
+        dim: slice(at, at + min(counts[dim], _MOST_CELLS_PER_SIDE)) if dim in counts else at
+        for dim, at in window["starts"].items()
+    }
+
+
+def _decoding(window: Window) -> dict[str, Any]:
+    return {"units": window.get("units") or None, "reading": window.get("reading") or None}
+
+
+class ValuesPanel(Panel):
+    title = "Values"
+
+    def applies(self, node: Group | Array | None) -> bool:
+        return isinstance(node, Array)
+
+    @request
+    def describe(self, path: str) -> dict[str, Any]:
+        array, variable = self.array(path), self.catalog.variable(path)
+        return {
+            "dims": list(variable.sizes.items()),
+            "shown": variable.plane.dims if variable.plane else array.dims,
+            "stored": str(array.stored_dtype),
+            "units": array.units,
+            "readings": array.readings,
+            "doubts": [doubt.finding.message for doubt in variable.doubts],
+        }
+
+    @request
+    def units(self, path: str) -> list[str]:
+        recipe = self.catalog.variable(path).decoder.recipe
+        return customary_units(recipe.units) if recipe.is_numeric and not recipe.time else []
+
+    @request
+    def window(self, path: str, window: Window, confirmed: bool = False) -> dict[str, Any]:
+        array, variable, select = self.array(path), self.catalog.variable(path), _select(window)
+        key = dict(zip(array.dims, select_cells(variable, select).key, strict=True))
+        cost = variable.cost(list(key.values()))
+        if not (confirmed or self.unasked(cost)):
+            return {"cost": str(cost)}
+        values = array.read(select, **_decoding(window))
+        cells = [
+            [*(shorten(text, 200) for text in values._cell(at)), Status(values.status[at]).name]
+            for at in np.ndindex(values.raw.shape)
+        ]
+        others = (
+            {name: array.read(select, reading=name or None) for name in ("", *array.readings)}
+            if array.readings
+            else {}
+        )
+        return {
+            "cells": cells,
+            "shape": values.raw.shape,
+            "labels": {dim: coordinate_labels(variable, dim, along) for dim, along in key.items()},  # type: ignore[arg-type]
+            "decoded": str(values.decoded.dtype),
+            "histograms": [_histogram(values.raw, values), _histogram(values.decoded, values)],
+            "readings": {name: _span(read) for name, read in others.items()},
+        }
+
+    @request
+    def trace(self, path: str, cell: dict[str, int], window: Window) -> list[tuple[str, ...]]:
+        steps = self.array(path).explain(cell, **_decoding(window))
+        return [
+            (step.name, step.operation, shorten(step.text, 2000), step.source) for step in steps
+        ]
+
+    @request
+    def locate(self, path: str, dim: str, text: str) -> int:
+        """The index nearest to a coordinate that was typed."""
+        variable = self.catalog.variable(path)
+        key = select_cells(variable, None, {dim: text.strip()}).key
+        return int(key[variable.dims.index(dim)][0])
+
+    @request
+    def csv(self, path: str, window: Window) -> str:
+        return to_csv(self._table(path, window))
+
+    def code(self, path: str, state: dict[str, Any]) -> list[str]:
+        if "starts" not in state:
+            raise SelectionError("No values are shown yet.")
+        return [call("node.read", _select(state), **_decoding(state))]
+
+    def _table(self, path: str, window: Window) -> Iterator[list[Any]]:
+        variable, select = self.catalog.variable(path), _select(window)
+        values = self.array(path).read(select, **_decoding(window))
+        key = select_cells(variable, select).key
+        labels = [
+            coordinate_labels(variable, dim, along)
+            for dim, along in zip(variable.dims, key, strict=True)
+        ]  # type: ignore[arg-type]
+        unit = f" ({values.units})" if values.units else ""
+        yield [
+            *(f"{dim} index" for dim in variable.dims),
+            *variable.dims,
+            "stored",
+            f"decoded{unit}",
+            "status",
+        ]
+        for full, at in zip(np.ndindex(*map(len, key)), np.ndindex(values.raw.shape), strict=True):
+            stored, decoded = values._cell(at)
+            is_missing = values.decoded[at] != values.decoded[at]
+            indices = [along[i] for along, i in zip(key, full, strict=True)]
+            named = [texts[i] for texts, i in zip(labels, full, strict=True)]
+            yield [
+                *indices,
+                *named,
+                stored,
+                "" if is_missing else decoded,
+                Status(values.status[at]).name,
+            ]
+
+
+def _good_cells(values: Values) -> NDArray[np.bool_]:
+    is_number = values.decoded.dtype.kind in "iuf"
+    return np.isfinite(values.decoded) if is_number else np.zeros(values.raw.shape, bool)
+
+
+def _histogram(numbers: NDArray[Any], values: Values) -> dict[str, Any] | None:
+    """Stored sentinels count in the stored histogram; only real values in the decoded one."""
+    if numbers.dtype.kind not in "iuf" or not (kept := numbers[np.isfinite(numbers)]).size:
+        return None
+    low, high = float(kept.min()), float(kept.max())
+    shares = (kept / 2 - low / 2) / (high / 2 - low / 2 or 1)
+    counts = np.bincount(np.clip(shares * _BINS, 0, _BINS - 1).astype(int), minlength=_BINS)
+    ends = (
+        _ends(values)
+        if numbers is values.decoded
+        else [stored_text(kept.min()), stored_text(kept.max())]
+    )
+    return {"counts": counts, "ends": ends}
+
+
+def _ends(values: Values) -> list[str]:
+    good = _good_cells(values)
+    raw, decoded = values.raw[good], values.decoded[good]
+    return (
+        [values._text(raw[at], decoded[at]) for at in (decoded.argmin(), decoded.argmax())]
+        if good.any()
+        else []
+    )
+
+
+def _span(values: Values) -> str:
+    missing = int((~_good_cells(values)).sum())
+    span = " to ".join(dict.fromkeys(_ends(values))) + f" {values.units}" * (
+        values.units not in (None, "1")
+    )
+    return (
+        "all missing"
+        if missing == values.raw.size
+        else span + f", {missing} missing" * bool(missing)
+    )
