@@ -10,6 +10,7 @@ from typing import Any
 from IPython.core.error import UsageError
 
 from geozarr_explore.model.errors import Error
+from geozarr_explore.model.kernel import in_kernel
 from geozarr_explore.model.text import printable
 
 #: Each magic: its arguments, the panel that it shows, and what it is for.
@@ -26,7 +27,8 @@ _MAGICS = {
     "geozarr_plot": ("SOURCE NODE", "map", "Map an array, reading only what is on screen."),
     "geozarr_check": ("SOURCE", "checks", "List what is wrong with a store, and how to fix it."),
 }
-_SOURCE_HELP = """SOURCE is a path, a URL, sample:NAME, or the name of a Python variable that holds one of
+_SOURCE_HELP = """\
+SOURCE is a path, a URL, sample:NAME, or the name of a Python variable that holds one of
 those, a zarr store or group, or what gx.open returned. Quote a path that has spaces, or that
 is also the name of a variable. NODE is a path in the store, such as /measurements/b04."""
 _TREE_NODES = 500
@@ -50,7 +52,8 @@ def _arguments(name: str, line: str, namespace: dict[str, Any]) -> tuple[Any, st
     signature = _MAGICS[name][0]
     if option := next((word for word in words if word.startswith("--")), None):
         raise UsageError(
-            f"There is no option {option}. Pass options to gx.open, and give its result.\n{_usage(name)}"
+            f"There is no option {option}. Pass options to gx.open, and give its "
+            f"result.\n{_usage(name)}"
         )
     if len(words) > len(signature.split()) or not (words or signature.startswith("[")):
         raise UsageError(f"{'Too many arguments' if words else 'Name a store'}.\n{_usage(name)}")
@@ -65,7 +68,7 @@ def _run(name: str, source: Any, node: str | None) -> Any:
     from geozarr_explore.api.nodes import Array, Node
     from geozarr_explore.api.store import Store, open
     from geozarr_explore.render import static
-    from geozarr_explore.render.progress import in_kernel, progress_shown
+    from geozarr_explore.render.progress import progress_shown
 
     panel = _MAGICS[name][1]
     is_static = name == "geozarr_tree" or (

@@ -202,7 +202,8 @@ class Notebook:
             """async () => {
               for (let calm = 0, turns = 0; calm < 8 && turns < 1500; turns++) {
                 await new Promise((go) => setTimeout(go, 40));
-                calm = document.querySelector(".gx-busy:not([hidden]), .gx-spinner:not([hidden])") ? 0 : calm + 1;
+                const busy = document.querySelector(":is(.gx-busy, .gx-spinner):not([hidden])");
+                calm = busy ? 0 : calm + 1;
               }
             }"""
         )

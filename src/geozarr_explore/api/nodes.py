@@ -204,7 +204,8 @@ class Array(Node):
         --------
         >>> import geozarr_explore as gx
         >>> tasmax = gx.open("sample:cmip6")["/gr/day/ssp245/r1i1p1f1/tasmax"]
-        >>> tasmax.read({"time": slice(0, 3)}, at={"lon": 12.5, "lat": 42}, units="degC").decoded.shape
+        >>> rome = tasmax.read({"time": slice(0, 3)}, at={"lon": 12.5, "lat": 42}, units="degC")
+        >>> rome.decoded.shape
         (3,)
         """
         variable = self._variable

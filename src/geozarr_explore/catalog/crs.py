@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, final
 
 from geozarr_explore.conventions.cf import GRID_MAPPING_KEYS
 from geozarr_explore.conventions.facts import Claim
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _ELLIPSOID_KEYS = ("earth_radius", "semi_major_axis", "reference_ellipsoid_name")
 
 
+@final
 @dataclass(frozen=True)
 class StatedCrs:
     crs: CRS
@@ -43,8 +44,7 @@ def _parse(text: str) -> CRS | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             if not isinstance(value, dict) or "grid_mapping_name" not in value:
-                is_whole = isinstance(value, float) and value.is_integer()
-                return CRS.from_user_input(int(value) if is_whole else value)
+                return CRS.from_user_input(int(value) if isinstance(value, float) else value)
             is_plain = not any(key in value for key in _ELLIPSOID_KEYS)
             if value["grid_mapping_name"] == "latitude_longitude" and is_plain:
                 return CRS.from_epsg(4326)
@@ -156,7 +156,8 @@ def crs_findings(catalog: Catalog, document: Document) -> Iterator[Finding]:
             first = claim, crs
         elif not same_crs(first[1], crs):
             message = (
-                f"{document.path} has two CRSs: {describe_crs(first[1])} in {first[0].where}, which "
+                f"{document.path} has two CRSs: {describe_crs(first[1])} in {first[0].where}, "
+                "which "
                 f"is used here, and {describe_crs(crs)} in {claim.where}."
             )
             at = first[0].attribute if first[0].path == document.path else ""

@@ -145,4 +145,6 @@ def find_plane(variable: Variable) -> Plane | None:
     if y and free:
         return plane(y, free[-1])
     is_covered = stated is None or stated.path == variable.path
-    return plane(*free[-2:], is_covered) if len(free) >= 2 else plane(*dims[-2:], False)
+    return (
+        plane(free[-2], free[-1], is_covered) if len(free) > 1 else plane(dims[-2], dims[-1], False)
+    )

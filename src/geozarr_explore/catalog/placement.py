@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, final
 
 import numpy as np
 from affine import Affine
@@ -34,6 +34,7 @@ Floats = NDArray[np.float64]
 AGREEMENT = 0.02
 
 
+@final
 @dataclass(frozen=True, eq=False)
 class Placement:
     """A grid, and where its facts came from.
@@ -100,7 +101,12 @@ def place(variable: Variable, plane: Plane) -> Placement:
         return replace(_affine(plane, crs, derived_in_place), is_from_transform=False)
     if plane.is_spatial and (found := _by_coordinates(variable, plane, crs)):
         return found
-    fallback = derived_in_place or (_by_outline(variable, plane, crs) if plane.is_spatial else None)
+    outline = _by_outline(variable, plane, crs) if plane.is_spatial else None
+    # Where the base too has only an outline, each level's own beats a ratio of shapes.
+    is_own = (
+        relation and above and above.is_from_transform and not stated_transform(relation.source)[0]
+    )
+    fallback = (outline or derived_in_place) if is_own else (derived_in_place or outline)
     if fallback is not None:
         return _affine(plane, crs, fallback)
     pixels = Stated(derived.transform if derived else Affine.identity(), "pixel space")
@@ -220,7 +226,7 @@ def _axis(
     written = written_numbers(axis)
     if written is None or not (np.abs(written.astype(float)) < 1e100).all():
         return None
-    values = written.astype(float) * factor
+    values: Floats = written.astype(float) * factor
     steps = np.diff(values)
     if is_longitude and not ((steps > 0).all() or (steps < 0).all()):
         values = np.unwrap(values, period=360)
@@ -233,9 +239,8 @@ def _axis(
     noise = (
         2 * np.finfo(written.dtype).eps * np.abs(values).max() if written.dtype.kind == "f" else 0
     )
-    return (
-        even if np.abs(even.values() - values).max() <= max(abs(even.step) / 500, noise) else values
-    )
+    is_even = np.abs(even.values() - values).max() <= max(abs(even.step) / 500, noise)
+    return even if is_even else values
 
 
 def cell_edges(centres: Floats) -> Floats:
@@ -308,7 +313,7 @@ def _curvilinear(
     if not good.any():
         return None
     if is_geographic and np.ptp(xs[good]) > 180:
-        # Across the antimeridian or Greenwich, count longitudes so that the grid stays in one piece.
+        # Across the antimeridian or Greenwich, count longitudes so that the grid is in one piece.
         turned = min(
             xs % 360, (xs + 180) % 360 - 180, key=lambda option: float(np.ptp(option[good]))
         )

@@ -260,6 +260,8 @@ class Rung:
 def _ratio(source: int, own: int) -> float:
     """A whole factor where one explains the sizes, since writers trim or pad the last cell."""
     exact = source / own
+    if exact.is_integer():
+        return exact
     whole = (2 ** max(0, round(math.log2(exact))), max(1, round(exact)))
     return next((float(n) for n in whole if abs(source / n - own) < 1), exact)
 

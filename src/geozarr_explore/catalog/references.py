@@ -119,7 +119,7 @@ class References:
         return Resolution(link, reference, _finding(link, "ref-broken", "error", what, fix))
 
     def follow(self, link: Link) -> Claim | None:
-        """The JSON that a link points to, through any further links; None where it leads nowhere."""
+        """The JSON that a link points to, through any further links; None if there is none."""
         for _ in range(int(self._catalog.limits.reference_chain) + 1):
             reference = self._locate(link).reference
             if reference.status != "resolved" or link.pointer is None or link.uri:
@@ -320,12 +320,18 @@ def _finding(link: Link, code: str, severity: Severity, what: str, fix: str) -> 
 def _rule_finding(link: Link, hits: list[Reference]) -> Finding | None:
     target = hits[0].target
     if len(hits) > 1 and hits[1].target != target:
-        what = f"means {target} by the specification, but {hits[1].target} to readers that start from the parent group"
+        what = (
+            f"means {target} by the specification, but {hits[1].target} to readers that start "
+            "from the parent group"
+        )
         # A path of dots alone resolves both ways in any store.
         severity: Severity = "warning" if link.text.strip("./") else "info"
         return _finding(link, "ref-ambiguous", severity, what, f'Write "node": {quote(target)}.')
     if link.style == "ref" and hits[0].rule == _FROM_GROUP:
-        what = f"reaches {target} only from the parent group; the specification starts from the node itself"
+        what = (
+            f"reaches {target} only from the parent group; the specification starts from the node "
+            "itself"
+        )
         return _finding(
             link,
             "ref-base-fallback",

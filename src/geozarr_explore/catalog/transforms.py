@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, final
 
 from affine import Affine
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 Six = tuple[float, ...]
 
 
+@final
 @dataclass(frozen=True)
 class Stated:
     """A transform from cell corners. One that `may_be_stale` outlives slicing in xarray."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, final
 
 from geozarr_explore.catalog.coordinates import Coordinate, declared_coordinates, grid_coordinates
 from geozarr_explore.catalog.dimensions import Plane, find_plane, name_dimensions
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 _FLAG_KEYS = ("flag_values", "flag_masks", "flag_meanings")
 
 
+@final
 class Variable:
     """Each part is worked out when first needed. Only `placement` and `axis` may read chunks."""
 

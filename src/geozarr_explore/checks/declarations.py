@@ -96,8 +96,14 @@ def declared_conventions(catalog: Catalog, document: Document) -> Iterator[Findi
         name, at = row["name"], row["attribute"]
         if not row["declared"]:
             uuid = next(known.uuid for known in conventions() if known.name == name)
-            message = f"{path} uses the {name} convention without declaring it. It is read here; strict readers may ignore it."
-            fix = f"Add {quote({'name': name, 'uuid': uuid} if uuid else {'name': name}, 200)} to zarr_conventions."
+            message = (
+                f"{path} uses the {name} convention without declaring it. It is read here; strict "
+                "readers may ignore it."
+            )
+            fix = (
+                f"Add {quote({'name': name, 'uuid': uuid} if uuid else {'name': name}, 200)} to "
+                "zarr_conventions."
+            )
             yield Finding("convention-undeclared", "info", path, message, fix, at)
         elif row["matched_by"] is None:
             message = f"{path} declares the convention {quote(name)}, which is not read here."
@@ -133,7 +139,10 @@ def axes_fit(array: Variable) -> Iterator[Finding]:
                 if wanted is not None
                 else "it is no dimension, so it takes one"
             )
-            message = f"The axis {axis.axis} of {array.path} has {given} values in {axis.origin.where}, but {need}. It is not used."
+            message = (
+                f"The axis {axis.axis} of {array.path} has {given} values in {axis.origin.where}, "
+                f"but {need}. It is not used."
+            )
             at = axis.origin.attribute if axis.origin.path == array.path else "/attributes/cs"
             yield Finding(
                 "convention-invalid",
@@ -163,7 +172,10 @@ def spatial_dimensions(array: Variable) -> Iterator[Finding]:
             claim.attribute,
         )
     elif (axis_role(y, {}), axis_role(x, {})) == ("X", "Y"):
-        message = f"{claim.where} is {quote(claim.value)}, which makes {y} the y axis. It is followed here, so the map may be transposed."
+        message = (
+            f"{claim.where} is {quote(claim.value)}, which makes {y} the y axis. It is followed "
+            "here, so the map may be transposed."
+        )
         yield Finding(
             "convention-invalid",
             "warning",

@@ -41,7 +41,8 @@ def fill_value(array: Variable) -> Iterator[Finding]:
         f"The fill_value of {array.path} is {stored_text(recipe.fill)}, but its missing value is "
         f"{declared}. {where} show as {value:.7g} instead of missing, in xarray too."
     )
-    fix = f'Write "fill_value": {quote(declared) if declared == "NaN" else declared}, and every chunk that holds data.'
+    spelt = quote(declared) if declared == "NaN" else declared
+    fix = f'Write "fill_value": {spelt}, and every chunk that holds data.'
     yield Finding("fill-mismatch", severity, array.path, message, fix, "/fill_value")
 
 

@@ -65,7 +65,8 @@ def deep_findings(catalog: Catalog, documents: list[Document]) -> Iterator[Findi
     message = (
         f"The deep check read up to three chunks (first, middle, last) of {sampled:,} of "
         f"{count(len(arrays), 'array')}: {spent} uncompressed. It also read their x and y "
-        f"coordinates, and compared {count(len(compared), 'consolidated node')} with the live metadata."
+        f"coordinates, and compared {count(len(compared), 'consolidated node')} with the live "
+        "metadata."
     )
     yield Finding("deep-sample", "info", catalog.root, message, "Other chunks were not looked at.")
 
@@ -98,7 +99,10 @@ def _flags(array: Variable, chunks: list[np.ndarray]) -> Iterator[Finding]:
         is_overview = array.rung is not None and array.rung.base is not array
         listed = "flag_masks" if flags.masks else "flag_values"
         shown = [value if value % 1 else int(value) for value in unknown[:8]]
-        message = f"{array.path} holds {quote(shown)}, which {listed} {quote(flags.masks or flags.values)} does not explain."
+        message = (
+            f"{array.path} holds {quote(shown)}, which {listed} "
+            f"{quote(flags.masks or flags.values)} does not explain."
+        )
         fix = (
             'Build overviews of classes with "nearest" or "mode", not by averaging.'
             if is_overview
@@ -135,10 +139,14 @@ def _coordinates(array: Variable) -> Iterator[Finding]:
         )
         message = (
             f"The coordinates of {array.path} ({written.source}) are {how} from its transform "
-            f"{quote(six(transform), 150)}. The transform is used here; xarray uses the coordinates."
+            f"{quote(six(transform), 150)}. The transform is used here; xarray uses the "
+            "coordinates."
         )
         severity: Severity = "warning" if apart >= 0.1 else "info"
-        fix = "Coordinates are cell centres, and a transform starts from the corner: correct the one that is off."
+        fix = (
+            "Coordinates are cell centres, and a transform starts from the corner: correct the "
+            "one that is off."
+        )
         yield Finding("transform-coords-mismatch", severity, array.path, message, fix)
 
 
@@ -204,5 +212,8 @@ def _staleness(catalog: Catalog, documents: Sequence[Document]) -> Iterator[Find
         if extra := [
             child.name for child in live.children(group) if not catalog.hierarchy.known(child.path)
         ]:
-            message = f"{group} holds {quote(extra)}, which the consolidated metadata leaves out, so readers do not see them."
+            message = (
+                f"{group} holds {quote(extra)}, which the consolidated metadata leaves out, so "
+                "readers do not see them."
+            )
             yield Finding("consolidated-stale", "warning", group, message, fix)

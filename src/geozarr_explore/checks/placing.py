@@ -37,7 +37,10 @@ def crs_present(array: Variable) -> Iterator[Finding]:
         axis and "projection" in str(axis.attrs.get("standard_name")) for axis in axes
     )
     severity: Severity = "warning" if stated or is_projected else "info"
-    message = f"{array.path} has {'a transform' if stated else 'x and y coordinates'} but no CRS, so it cannot be put on the Earth."
+    message = (
+        f"{array.path} has {'a transform' if stated else 'x and y coordinates'} but no CRS, so it "
+        "cannot be put on the Earth."
+    )
     yield Finding(
         "crs-missing",
         severity,
@@ -87,8 +90,10 @@ def _transform_mismatch(
         return None
     shift = cells_apart(stated.transform, expected, (0, 0))
     what = (
-        f"has the transform {quote(six(stated.transform), 150)}, but its scale and translation give "
-        f"{quote(six(expected), 150)}: up to {apart:.2g} of its cells apart. Readers differ in which they use."
+        f"has the transform {quote(six(stated.transform), 150)}, but its scale and translation "
+        "give "
+        f"{quote(six(expected), 150)}: up to {apart:.2g} of its cells apart. Readers differ in "
+        "which they use."
     )
     fix = "Write the second, unless the level's cells really are where the first puts them."
     return (

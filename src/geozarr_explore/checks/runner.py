@@ -27,7 +27,7 @@ _NODE_RULES: tuple[NodeRule, ...] = (
 _GROUP_RULES: tuple[NodeRule, ...] = (structure.listing, structure.dimension_sizes, placing.levels)
 _ARRAY_RULES: tuple[Callable[[Variable], Iterable[Finding]], ...] = (
     lambda array: array.layout.findings,
-    lambda array: filter(None, array.named_dimensions[1:]),  # type: ignore[arg-type]
+    lambda array: filter(None, array.named_dimensions[1:]),
     lambda array: array.recipe[1],
     lambda array: (doubt.finding for doubt in array.doubts),
     decoding.fill_value,

@@ -72,7 +72,10 @@ def chunk_size(array: Variable) -> Iterator[Finding]:
     pointer = "/chunk_grid" if layout.zarr_format == 3 else "/chunks"
     fix = "Chunks of about 512 × 512 cells suit viewing; shards keep the number of files down."
     if size > _LARGE_CHUNK and not layout.unreadable:
-        message = f"Each chunk of {array.path} is {format_bytes(size)} uncompressed, all of which is read to show one cell."
+        message = (
+            f"Each chunk of {array.path} is {format_bytes(size)} uncompressed, all of which is "
+            "read to show one cell."
+        )
         yield Finding("chunks-large", "info", array.path, message, fix, pointer)
     elif array.plane is not None:
         along = (
@@ -80,14 +83,20 @@ def chunk_size(array: Variable) -> Iterator[Finding]:
             for axis in array.plane.axes
         )
         if (needed := math.prod(along)) > _MANY_CHUNKS_ON_SCREEN:
-            message = f"The chunks of {array.path} are {dimensions(layout.chunks)}, so one screen takes {needed:,} of them."
+            message = (
+                f"The chunks of {array.path} are {dimensions(layout.chunks)}, so one screen takes "
+                f"{needed:,} of them."
+            )
             yield Finding("chunks-small", "info", array.path, message, fix, pointer)
 
 
 def overviews(array: Variable) -> Iterator[Finding]:
     if array.plane and math.prod(array.plane.shape) > _LARGE_RASTER_CELLS and array.rung is None:
         size = format_bytes(math.prod(array.plane.shape) * array.layout.stored_dtype.itemsize)
-        message = f"{array.path} is {dimensions(array.plane.shape)} with no pyramid, so a view of the whole reads {size}."
+        message = (
+            f"{array.path} is {dimensions(array.plane.shape)} with no pyramid, so a view of the "
+            f"whole reads {size}."
+        )
         yield Finding(
             "pyramid-missing",
             "info",

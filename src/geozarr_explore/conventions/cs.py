@@ -90,7 +90,7 @@ def _read_axis(node: NodeFacts, name: str, axis: Claim) -> None:
     listed = _members(node, sets) if isinstance(sets.value, list) else [("", sets)]
     for index, (set_name, coordinates) in enumerate(listed):
         field = _field(node, coordinates, "values")
-        values = field and _values(node, field)
+        values = _values(node, field) if field else None
         if values is None:
             if field is None:
                 node.invalid(coordinates, 'a coordinates object with "values"')
@@ -107,7 +107,7 @@ def _read_axis(node: NodeFacts, name: str, axis: Claim) -> None:
         if index:
             attrs.pop("axis", None)
         own_name = (set_name if set_name != name else "") or f"{name}_{index + 1}"
-        boundaries = edges and _values(node, edges, is_boundary=True)
+        boundaries = _values(node, edges, is_boundary=True) if edges else None
         node.axes.append(
             AxisClaim(
                 own_name if index else name, name, coordinates, values, attrs, boundaries, terms

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, final
 
 
+@final
 @dataclass(frozen=True)
 class Link:
     """A reference as written at `attribute` of the node `holder`.

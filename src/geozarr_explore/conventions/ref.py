@@ -30,7 +30,7 @@ def as_link(value: Any, holder: str, attribute: str) -> Link | None:
         value = {"node": value}
     if not isinstance(value, dict):
         return None
-    wrapped = value.get("ref")
+    wrapped: Any = value.get("ref")
     if _is_wrapped(wrapped):
         return _link(wrapped, holder, attribute)
     if isinstance(value.get("node"), str) and value.keys() <= _FIELDS:

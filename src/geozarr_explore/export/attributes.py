@@ -64,7 +64,9 @@ def packing_encoding(variable: Variable) -> dict[str, Any]:
         return {}
     if "_FillValue" not in attrs and (recipe.valid or recipe.is_packed):
         return {}
-    encoding = {key: attrs[key] for key in ("scale_factor", "add_offset") if key in attrs}
+    encoding: dict[str, Any] = {
+        key: attrs[key] for key in ("scale_factor", "add_offset") if key in attrs
+    }
     if "_FillValue" in attrs:
         encoding["_FillValue"] = attrs["_FillValue"].view(recipe.code_dtype)
     return {**encoding, "dtype": recipe.code_dtype}

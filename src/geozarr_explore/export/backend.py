@@ -84,7 +84,8 @@ class GeoZarrBackend(BackendEntrypoint):
             return xr.DataTree.from_dict(groups)
         except (ValueError, KeyError) as error:
             raise AlignmentError(
-                f"xarray cannot make a DataTree of this store: {str(error).splitlines()[0].rstrip(':')}. "
+                "xarray cannot make a DataTree of this store: "
+                f"{str(error).splitlines()[0].rstrip(':')}. "
                 "A DataTree needs each group's dimensions to match those above it. Use "
                 'xr.open_groups(store, engine="geozarr_explore"), which keeps the groups apart.'
             ) from None

@@ -28,6 +28,8 @@ _LONGEST_INDEX = 2**22
 _UNREADABLE = (StoreError, PackingError, LimitError)
 
 Dims = dict[str, str]
+#: Its type parameters differ between the xarray releases that are supported.
+XarrayVariable = Any
 
 
 def _identity(coordinate: Coordinate) -> Hashable:
@@ -68,8 +70,8 @@ class DatasetBuilder:
             "stored" if not mask_and_scale else "decoded" if decode_times else "numbers"
         )
         self._decode_times, self._drop = decode_times, drop
-        self._data: dict[str, xr.Variable] = {}
-        self._coords: dict[str, xr.Variable] = {}
+        self._data: dict[str, XarrayVariable] = {}
+        self._coords: dict[str, XarrayVariable] = {}
         self._ranges: list[RangeIndex] = []
         self._range_attrs: dict[str, dict[str, Any]] = {}
         self._names: dict[Hashable, str] = {}
@@ -150,7 +152,7 @@ class DatasetBuilder:
         elif array.name not in self._coords:
             self._add_coordinate(from_array(array, array.dims), dims)
 
-    def _lazy(self, array: Variable, dims: Iterable[str], form: Form) -> xr.Variable:
+    def _lazy(self, array: Variable, dims: Iterable[str], form: Form) -> XarrayVariable:
         dims, attrs, time = tuple(dims), plain_attributes(array.attrs), array.decoder.recipe.time
         chunks = tuple(
             min(chunk, max(size, 1))
@@ -282,7 +284,7 @@ class DatasetBuilder:
         self._attached.update(filter(None, [mapping]))
         return self._names[key]
 
-    def _link_companions(self, array: Variable, variable: xr.Variable, dims: Dims) -> None:
+    def _link_companions(self, array: Variable, variable: XarrayVariable, dims: Dims) -> None:
         """Cell measures become coordinates, and ancillary variables data variables."""
         for link in array.facts.links:
             if link.role not in ("cell_measures", "ancillary_variables"):
@@ -319,7 +321,9 @@ def _take_time_units(attrs: dict[Any, Any], time: Any) -> dict[str, Any]:
     }
 
 
-def grid_mapping_variable(crs: Any, transform: Any, written: Variable | None = None) -> xr.Variable:
+def grid_mapping_variable(
+    crs: Any, transform: Any, written: Variable | None = None
+) -> XarrayVariable:
     """A CF grid mapping that rioxarray and GDAL read too."""
     attrs = plain_attributes(written.attrs) if written else {}
     attrs = {key: value for key, value in attrs.items() if key not in GRID_MAPPING_KEYS}

@@ -30,7 +30,7 @@ def to_xarray(catalog: Catalog, document: Document, chunks: Any) -> Any:
         "chunks": chunks,
         "create_default_indexes": False,
     }
-    dataset = xr.open_dataset(catalog, engine=GeoZarrBackend, **options)  # type: ignore[arg-type]
+    dataset = xr.open_dataset(catalog, engine=GeoZarrBackend, **options)
     if document.kind != "array":
         return dataset
     array = dataset[document.name or "data"]
@@ -50,11 +50,11 @@ def view(
     stored, decoder = window.read(), window.level.decoder
     values = blanked(np.ascontiguousarray(decoder.decode(stored.raw, stored.absent)), window.inside)
     shown = viewport.crs or grid.crs
-    coords = {
+    coords: dict[str, Any] = {
         "y": xr.Variable("y", window.y, crs_axis_attributes(shown, "Y")),
         "x": xr.Variable("x", window.x, crs_axis_attributes(shown, "X")),
     }
-    attrs = {
+    attrs: dict[str, Any] = {
         key: variable.attrs[key] for key in ("long_name", "standard_name") if key in variable.attrs
     }
     if decoder.units is not None and decoder.recipe.time is None:

@@ -56,7 +56,7 @@ class StoredArray(_Outer):
         self._variable, self._form = variable, form
         self.shape, decoder = variable.shape, variable.decoder
         types = {"stored": variable.layout.stored_dtype, "numbers": decoder.number_dtype}
-        self.dtype = types.get(form, decoder.dtype)  # type: ignore[misc]
+        self.dtype = types.get(form, decoder.dtype)
 
     def read(self, indices: list[Indices]) -> NDArray[Any]:
         stored, decoder = self._variable.reader.read(indices), self._variable.decoder
@@ -72,8 +72,8 @@ class EdgesArray(_Outer):
 
     def __init__(self, start: float, step: float, size: int, offsets: tuple[float, float]) -> None:
         self._start, self._step, self._offsets = start, step, np.array(offsets, float)
-        self.shape, self.dtype = (size, 2), np.dtype(float)  # type: ignore[misc]
+        self.shape, self.dtype = (size, 2), np.dtype(float)
 
     def read(self, indices: list[Indices]) -> NDArray[Any]:
         along, sides = (np.asarray(part, np.int64) for part in indices)
-        return np.add.outer(self._start + self._step * along, self._offsets[sides])
+        return np.asarray(np.add.outer(self._start + self._step * along, self._offsets[sides]))

@@ -160,7 +160,7 @@ def _warnings(packing: Packing) -> Iterator[str]:
     low, high = type_range(packing.dtype)
     if packing.nodata is not None and low + 1 < packing.nodata < high - 1:
         lost = float(packing.nodata * packing._step + packing._origin)
-        yield f"The nodata value lies inside the range: {packing._text(lost)} would read as missing."
+        yield f"Nodata lies inside the range: {packing._text(lost)} would read as missing."
     if packing.convention == "fixedscaleoffset":
         yield "FixedScaleOffset wraps values that do not fit. The Zarr codecs below refuse them."
 

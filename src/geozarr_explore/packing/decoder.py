@@ -137,13 +137,18 @@ class Decoder:
             return raw if recipe.signedness is None else raw.view(recipe.signedness)
         dtype = self.number_dtype if change == _UNCHANGED else np.dtype(np.float64)
 
+        rules: list[Nodata | ValidRange] = [
+            *recipe.nodata,
+            *([recipe.valid] if recipe.valid else []),
+        ]
+
         def work(stages: Stages, out: NDArray[Any]) -> None:
             if stages["decoded"] is not out:
                 out[...] = stages["decoded"]
             if change != _UNCHANGED:
                 out *= change.factor
                 out += change.offset
-            for rule in (*recipe.nodata, *filter(None, [recipe.valid])):
+            for rule in rules:
                 np.copyto(out, np.nan, where=self.matches(rule, stages))
 
         return self._blockwise(raw, absent, dtype, work, in_place=change == _UNCHANGED)

@@ -33,8 +33,10 @@ def propose(
             spare = last - first - (above - below)
             return kind, nodata, step, (below - first - spare // 2) * step
     raise PackingError(
-        f"{low:g} to {high:g} in steps of {precision:g} takes {float(min(above - below + 1, 10**300)):,.10g} values, "
-        f"but {kind} has {last - first + 1:,} beside nodata. Use a wider type or a coarser precision."
+        f"{low:g} to {high:g} in steps of {precision:g} takes "
+        f"{float(min(above - below + 1, 10**300)):,.10g} values, "
+        f"but {kind} has {last - first + 1:,} beside nodata. Use a wider type or a coarser "
+        "precision."
     )
 
 

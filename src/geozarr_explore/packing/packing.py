@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from fractions import Fraction
 from numbers import Real
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from geozarr_explore.model.errors import PackingError
+from geozarr_explore.model.numbers import as_number
 from geozarr_explore.model.text import html_table
 from geozarr_explore.packing import design, pasting
 from geozarr_explore.packing.casting import OUT_OF_RANGE, ROUNDING, cast, holds, type_range
@@ -113,7 +113,7 @@ class Packing:
             raise FieldError(f"precision must be above 0, not {precision}.", "precision")
         kind = None if dtype is None else _data_type(dtype, "iu", "dtype")
         kind, nodata, step, origin = design.propose(low, high, kind, precision)
-        return cls("cf", kind, units, nodata, **FORMULAS["cf"].parameters(step, origin))
+        return cls("cf", kind, units, nodata, scale_factor=float(step), add_offset=float(origin))
 
     @property
     def convention(self) -> str:
@@ -200,7 +200,8 @@ class Packing:
             return raw[()]
         if (collides := (raw == self.nodata) & ~missing).any():
             raise FieldError(
-                f"{plain(numbers[collides][0])} would be stored as {self.nodata}, the nodata value, "
+                f"{plain(numbers[collides][0])} would be stored as {self.nodata}, the nodata "
+                "value, "
                 "and read back as missing. Choose another nodata value or offset.",
                 "decoded",
             )
@@ -333,8 +334,9 @@ def _data_type(dtype: Any, kinds: str, field: str) -> np.dtype[Any]:
 
 
 def _finite(value: Any, field: str) -> float:
-    if isinstance(value, Real | Fraction) and abs(value) < 1e308 and math.isfinite(value):
-        return float(value)
+    number = as_number(value.item() if isinstance(value, np.generic) else value)
+    if number is not None and not isinstance(value, str) and math.isfinite(number):
+        return float(number)
     raise FieldError(f"{field} must be a finite number, not {value!r}.", field)
 
 

@@ -94,7 +94,7 @@ class Recipe:
         if self.scaling is not None:
             factor = decimal(self.scaling.factor)
             step, origin = step * factor, origin * factor + decimal(self.scaling.offset)
-        bound = 10**300
+        bound = Fraction(10**300)
         return float(max(-bound, min(step, bound))), float(max(-bound, min(origin, bound)))
 
     def reach(self, valid_only: bool = False) -> tuple[float, float]:

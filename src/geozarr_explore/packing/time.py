@@ -96,9 +96,8 @@ class TimeUnits:
                     date -= offset
                 names = ("hour", "minute", "second", "microsecond")
                 fields = [date.year, date.month, date.day, *(getattr(date, n, 0) for n in names)]
-            moment = cftime.datetime(
-                *map(int, fields), calendar=_REAL.get(self.calendar, self.calendar)
-            )
+            make: Any = cftime.datetime
+            moment = make(*map(int, fields), calendar=_REAL.get(self.calendar, self.calendar))
             number = float(self._cftime("date2num", moment))
         except (ValueError, AttributeError, OverflowError):
             raise SelectionError(

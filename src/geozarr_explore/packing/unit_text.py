@@ -16,7 +16,7 @@ _PHRASES = [
         (r"\bdeg(rees?)?[ _]?(north|east|true|[NET])\b|°", "degree"),
         (r"\bper ?cent\b|%", " percent"),
         (r"\bper\b", "/"),
-        (r"\b10\*(?=[-+]?\d+(?![\d.]))", "10^"),
+        (r"\b10\*(?=[-+]?\d+(?!\d|\.\d))", "10^"),
     ]
 ]
 # An amount of a substance, as in "kg C m-2": the C is carbon, not coulomb.

@@ -42,8 +42,11 @@ _AMBIGUOUS = {
 }
 _LOGARITHMIC = ("dB", "dBZ", "dBz", "dBm", "dBW", "decibel", "decibels")
 _WATER_DENSITY = 1000.0
-_WATER = {(("kilogram", 1), ("meter", -2)): (("meter", 1),)}
-_WATER |= {(*mass, ("second", -1)): (*depth, ("second", -1)) for mass, depth in _WATER.items()}
+#: Water as mass on an area, or a flux of it, and the same as a depth.
+_WATER: dict[Any, Any] = {
+    (("kilogram", 1), ("meter", -2), *rate): (("meter", 1), *rate)
+    for rate in ([], [("second", -1)])
+}
 _CUSTOMARY = (
     "K,degC,degF,1,%,ppm,ppb,Pa,hPa,kPa,atm,m,km,cm,mm,ft,m s-1,km h-1,knot,cm s-1,mm/day,mm/h,"
     "kg m-2 s-1,kg m-2,g m-2,g m-2 day-1,m2,km2,ha,W m-2,mW m-2,J m-2,kWh m-2,mol m-2,DU,"
@@ -120,14 +123,14 @@ def parse_unit(text: str) -> Unit:
             factor *= unit.factor**power
             # In a product, as in "degC m-1", a temperature is a difference.
             offset = unit.offset if len(parsed.terms) == 1 and power == 1 else 0.0
-            dimension.update({name: own * power for name, own in unit.dimension})  # type: ignore[misc]
+            dimension.update({name: own * power for name, own in unit.dimension})
         if not 1e-200 < factor < 1e200:
             raise ValueError(text)
     except UnitError:
         raise
     except Exception:
         raise UnitError(
-            f'The unit {quote(text)} is unknown. Spell it as UDUNITS or UCUM do, as in "kg m-2 s-1".'
+            f'The unit {quote(text)} is unknown. Spell it as UDUNITS does, as in "kg m-2 s-1".'
         ) from None
     powers = tuple(sorted((name, power) for name, power in dimension.items() if power))
     return Unit(factor, offset, powers, parsed.species)
@@ -147,8 +150,8 @@ def conversion(source: str | None, target: str, difference: bool = False) -> Con
     if old.species and new.species and old.species != new.species:
         raise UnitError(f"{failure}: one counts {old.species}, the other {new.species}.")
     if old.dimension != new.dimension:
-        to_depth = _WATER.get(old.dimension) == new.dimension  # type: ignore[arg-type]
-        to_mass = _WATER.get(new.dimension) == old.dimension  # type: ignore[arg-type]
+        to_depth = _WATER.get(old.dimension) == new.dimension
+        to_mass = _WATER.get(new.dimension) == old.dimension
         if {source.strip(), target.strip()} & set(_LOGARITHMIC):
             raise UnitError(f"{failure}: decibels are not linear, so no scale and offset does it.")
         if old.species or new.species or not (to_depth or to_mass):

@@ -46,17 +46,17 @@ class Values:
         """A `Status` for each cell."""
         return self._status()
 
-    def _cell(self, index: tuple[int, ...]) -> tuple[str, str]:
-        """The stored and the decoded value as text. A missing cell says why."""
+    def _cell(self, index: tuple[int, ...]) -> tuple[str, str, str]:
+        """The stored value, the decoded value and the status, as text. A missing cell says why."""
         raw, status = self.raw[index], Status(self.status[index])
-        return stored_text(raw), MISSING_WORDS.get(status) or self._text(raw, self.decoded[index])
+        decoded = MISSING_WORDS.get(status) or self._text(raw, self.decoded[index])
+        return stored_text(raw), decoded, status.name
 
     def _rows(self) -> list[tuple[str, ...]]:
-        rows = [("index", "stored", "decoded", "status")]
+        rows: list[tuple[str, ...]] = [("index", "stored", "decoded", "status")]
         for flat in range(min(self.raw.size, _SHOWN)):
             index = tuple(map(int, np.unravel_index(flat, self.raw.shape)))
-            cells = map(shorten, self._cell(index))
-            rows.append((str(list(index)), *cells, Status(self.status[index]).name))
+            rows.append((str(list(index)), *map(shorten, self._cell(index))))
         return rows + [("…",) * 4] * (self.raw.size > _SHOWN)
 
     def _title(self) -> str:

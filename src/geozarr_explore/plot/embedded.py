@@ -14,7 +14,7 @@ import bokeh
 import holoviews as hv
 import numpy as np
 from bokeh.embed import json_item
-from bokeh.models import PanTool, SaveTool, TileRenderer, WheelZoomTool, ZoomInTool, ZoomOutTool
+from bokeh.models import PanTool, SaveTool, WheelZoomTool, ZoomInTool, ZoomOutTool
 from numpy.typing import NDArray
 
 from geozarr_explore.plot import image
@@ -49,9 +49,7 @@ def map_item(scene: Scene, colours: image.Colouring, tiles: bool | str) -> dict[
         figure = _figure(
             image.basemap(tiles).opts(backend="bokeh", default_tools=[]) * drawn if tiles else drawn
         )
-        next(
-            r for r in figure.renderers if not isinstance(r, TileRenderer)
-        ).data_source.name = "image"
+        next(r for r in figure.renderers if hasattr(r, "data_source")).data_source.name = "image"
         figure.multi_line([], [], line_color="#ff40c0").data_source.name = "edges"
         figure.scatter(
             [], [], size=12, fill_color=None, line_color="#ff3030", line_width=2

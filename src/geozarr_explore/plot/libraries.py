@@ -6,7 +6,7 @@ import sys
 import threading
 from contextlib import suppress
 
-from geozarr_explore.render.progress import in_kernel
+from geozarr_explore.model.kernel import in_kernel
 
 _lock = threading.RLock()
 _loaded_by: list[object] = []

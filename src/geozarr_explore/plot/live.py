@@ -48,7 +48,10 @@ def live_plot(
     options: dict[str, Any],
 ) -> Any:
     if not can_draw(variable):
-        cause = f"{variable.path} is {variable.layout.dtype} of shape {variable.shape}, which cannot be drawn. Use read()."
+        cause = (
+            f"{variable.path} is {variable.layout.dtype} of shape {variable.shape}, which cannot "
+            "be drawn. Use read()."
+        )
         raise SelectionError(variable.layout.unreadable or cause)
     if len(variable.shape) == 1:
         series = Series(
@@ -180,4 +183,4 @@ def _hover(scene: Scene) -> HoverTool:
         }
         tips.append(("lon, lat", "$sx{custom}"))
         formatters["$sx"] = CustomJSHover(args=arguments, code=_LON_LAT)
-    return HoverTool(tooltips=tips, formatters=formatters)  # type: ignore[arg-type]
+    return HoverTool(tooltips=tips, formatters=formatters)

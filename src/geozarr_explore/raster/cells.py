@@ -55,7 +55,7 @@ def bounds_in(placement: Placement, crs: CRS | None) -> Bounds:
     if placement.is_geographic and xmax - xmin > 359:
         xmin, xmax = -180, 180
     lattice = np.meshgrid(np.linspace(xmin, xmax, 65), np.linspace(ymin, ymax, 65))
-    x, y = reproject(*lattice, source=own, target=crs)  # type: ignore[misc]
+    x, y = reproject(*lattice, source=own, target=crs)
     if np.isnan(x).all():
         raise SelectionError(f"The array has no place in {crs.name}. Choose another crs.")
     if crs.is_geographic:
@@ -116,7 +116,7 @@ class _Mesh:
         self._is_geographic = is_geographic
         self._points = self._embed(xs, ys)
         strides = [-(-size // _SEEDS_PER_SIDE) for size in xs.shape]
-        rows, columns = (grid[:: strides[0], :: strides[1]] for grid in np.indices(xs.shape))
+        rows, columns = np.mgrid[0 : xs.shape[0] : strides[0], 0 : xs.shape[1] : strides[1]]
         if not (known := np.isfinite(xs[rows, columns])).any():
             (rows, columns), known = np.indices(xs.shape), np.isfinite(xs)
         self._seeds = np.stack([rows[known], columns[known]])

@@ -89,7 +89,10 @@ class Picture:
         if self.unread is None:
             return ""
         shown = "Only the middle is shown" if self.cost.chunks else "Nothing is shown"
-        return f"{shown}: the whole view costs {self.unread}, and up to {format_bytes(budget)} is read unasked."
+        return (
+            f"{shown}: the whole view costs {self.unread}, and up to {format_bytes(budget)} is "
+            "read unasked."
+        )
 
 
 @dataclass(frozen=True, eq=False)

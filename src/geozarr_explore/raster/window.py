@@ -190,7 +190,7 @@ def _resampled(
     y = y if placement.is_placed else y[::-1]
     at = (x[None, :], y[:, None])
     if viewport.crs is not None:
-        at = cells.reproject(*np.meshgrid(x, y), source=viewport.crs, target=placement.grid.crs)  # type: ignore[misc]
+        at = cells.reproject(*np.meshgrid(x, y), source=viewport.crs, target=placement.grid.crs)
     found = cells.positions(placement, *at)
     rows, columns = np.broadcast_arrays(*map(cells.whole, found, placement.grid.shape))
     inside = (rows >= 0) & (columns >= 0)

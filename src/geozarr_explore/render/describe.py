@@ -147,7 +147,9 @@ def placement_facts(array: Variable) -> Iterator[Fact]:
 def axis_rows(array: Variable) -> list[tuple[str, ...]]:
     """Each coordinate with its range and source, and each dimension that has none."""
     coordinates = array.all_coordinates()
-    rows = [(c.name, ", ".join(c.dims) or "scalar", _extent(c), c.source) for c in coordinates]
+    rows: list[tuple[str, ...]] = [
+        (c.name, ", ".join(c.dims) or "scalar", _extent(c), c.source) for c in coordinates
+    ]
     named = {coordinate.name for coordinate in coordinates}
     return rows + [
         (d, d, f"index 0 to {n - 1}", "no coordinates")

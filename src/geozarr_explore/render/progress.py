@@ -9,15 +9,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from geozarr_explore.model.job import Job, current_job
+from geozarr_explore.model.kernel import in_kernel
 from geozarr_explore.model.text import html_text, printable
 
 _QUIET_SECONDS = 0.7
 _REDRAW_SECONDS = 0.2
-
-
-def in_kernel() -> bool:
-    ipython = sys.modules.get("IPython")
-    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 class _Bar:
@@ -46,7 +42,7 @@ class _Bar:
         from IPython.display import DisplayHandle
 
         is_new = self._handle is None
-        self._handle = self._handle or DisplayHandle()  # type: ignore[no-untyped-call]
+        self._handle = self._handle or DisplayHandle()
         (self._handle.display if is_new else self._handle.update)(bundle, raw=True)
 
     def clear(self) -> None:

@@ -114,7 +114,8 @@ def node_html(catalog: Catalog, document: Document) -> str:
             (key, quote(value, 200))
             for key, value in list(document.attrs.items())[:_ATTRIBUTES_SHOWN]
         ]
-        html += f"<details><summary>{count(len(document.attrs), 'attribute')}</summary>{html_table(rows)}</details>"
+        title = count(len(document.attrs), "attribute")
+        html += f"<details><summary>{title}</summary>{html_table(rows)}</details>"
     if document.kind == "group":
         html += preformatted(tree_text(catalog, document.path, 40))
     return f"<div>{html}</div>"

@@ -95,7 +95,10 @@ def write(root: Path) -> None:
     }
     with warnings.catch_warnings(action="ignore"):
         for name, (values, attrs, options) in arrays.items():
-            named = {**attrs, "_ARRAY_DIMENSIONS": [name] if name in _AXES else _DIMS}
+            named: dict[str, Any] = {
+                **attrs,
+                "_ARRAY_DIMENSIONS": [name] if name in _AXES else _DIMS,
+            }
             old.create_array(
                 name, shape=values.shape, dtype=values.dtype, attributes=named, **options
             )[...] = values

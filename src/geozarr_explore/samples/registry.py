@@ -12,7 +12,7 @@ from geozarr_explore.model.errors import StoreError
 
 PREFIX = "sample:"
 SAMPLES = {
-    "sentinel2": "A satellite scene: a sharded pyramid of bands packed by codecs, and scene classes.",
+    "sentinel2": "A satellite scene: a sharded pyramid of bands packed by codecs, and classes.",
     "cmip6": "65 GB of daily climate whose coordinates lie in attributes and other groups.",
     "ocean": "A curvilinear ocean model with parametric depth.",
     "packing": "One temperature field, packed in every way.",

@@ -30,7 +30,7 @@ _CLASSES = {3: "cloud_shadow", 4: "vegetation", 5: "bare_soil", 6: "water", 9: "
 class _Scene:
     def __init__(self) -> None:
         shape = (_SIZE, _SIZE)
-        down, across = np.ogrid[0 : 1 : _SIZE * 1j, 0 : 1 : _SIZE * 1j]  # type: ignore[misc]
+        down, across = np.ogrid[0 : 1 : _SIZE * 1j, 0 : 1 : _SIZE * 1j]
         height = (fractal(3, shape, 1.95) * 0.7 + 2.6 * across - 1.2 * down - 0.1).astype("f4")
         self.land, self.shallows = ramp(height, 0, 0.012), ramp(height, -0.45, 0.05) ** 2
         self.forest = ramp(height + 0.3 * fractal(4, shape, 1.4, 12), 0.85, 1.0)

@@ -5,19 +5,21 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import final
 
 
 @dataclass(frozen=True)
 class Request:
     """A read of `key`: whole, or `length` bytes from `start` (from the end, if negative).
 
-    A back end refuses more than `limit` bytes, and calls `repeated` for each further request
-    that it makes on its own, such as after a redirect.
+    A back end refuses more than `limit` bytes. It calls `repeated` for each further request that
+    it makes on its own, as after a redirect, and `received` for bytes that it does not return.
     """
 
     key: str
     limit: int
     repeated: Callable[[], None]
+    received: Callable[[int], None]
     start: int | None = None
     length: int = 0
 
@@ -28,6 +30,7 @@ class Request:
         return whole[self.start :] if self.start < 0 else whole[self.start :][: self.length]
 
 
+@final
 @dataclass(frozen=True)
 class Payload:
     """Bytes read. `version` changes when the object does; `whole` means a range was ignored."""

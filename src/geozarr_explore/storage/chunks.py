@@ -24,13 +24,11 @@ from geozarr_explore.storage.source import AccessError, Source
 
 Position = tuple[int, ...]
 Chunk = NDArray[Any] | None
+#: The offset and length of an inner chunk in its shard, and which chunk it is.
+Span = tuple[int, int, Position]
 
 #: Neighbouring ranges are merged up to this size; beyond it, parallel requests are quicker.
 _MERGED_BYTES = 4 * 2**20
-
-
-class _StaleIndexError(StoreError):
-    """A shard was rewritten after its index was read."""
 
 
 class _OversizedChunkError(LimitError, StoreError):
@@ -66,10 +64,7 @@ class ChunkFetcher:
         if shard is None:
             found |= cache.load([([(self._path, p)], partial(self._load, p)) for p in missing])
         elif missing:
-            try:
-                found |= cache.load(self._shard_batches(shard, missing))
-            except _StaleIndexError:
-                found |= cache.load(self._shard_batches(shard, missing))
+            found |= cache.load(self._shard_batches(shard, missing))
         for position in () if keep else missing:
             cache.forget((self._path, position))
         return [found[key] for key in keys]
@@ -149,7 +144,7 @@ class ChunkFetcher:
         if absent := [position for position in wanted if spans[position] is None]:
             self.absent_key = key
             yield self._batch(absent, lambda: {(self._path, p): None for p in absent})
-        runs: list[list[tuple[int, int, Position]]] = []
+        runs: list[list[Span]] = []
         end, was_loading = -1, False
         for offset, length, position in sorted((*s, p) for p, s in spans.items() if s):
             loading = self._source.cache.is_loading((self._path, position))
@@ -158,7 +153,7 @@ class ChunkFetcher:
             runs[-1].append((offset, length, position))
             end, was_loading = offset + length, loading
         for run in runs:
-            load = partial(self._load_run, key, index and index.version, run)
+            load = partial(self._load_run, shard, key, index and index.version, run)
             yield self._batch([position for _, _, position in run], load)
 
     def _load_index(self, shard: ShardFormat, key: str) -> dict[str, ShardIndex | None]:
@@ -167,13 +162,14 @@ class ChunkFetcher:
             return {key: payload and shard.index(payload.data, payload.version)}
 
     def _load_run(
-        self, key: str, version: object, run: list[tuple[int, int, Position]]
+        self, shard: ShardFormat, key: str, version: object, run: list[Span], is_retry: bool = False
     ) -> dict[Any, Chunk]:
         start = run[0][0]
         payload = self._get(key, start, max(1, run[-1][0] + run[-1][1] - start))
         if payload is None or payload.version != version:
-            self._source.cache.forget(key)
-            raise _StaleIndexError(f"The shard {key} changes while it is read. Try again later.")
+            if is_retry:
+                raise StoreError(f"The shard {key} changes while it is read. Try again later.")
+            return self._load_rewritten(shard, key, [position for *_, position in run])
         with self._decoding(key):
             return {
                 (self._path, at): self._pipeline.decode(
@@ -181,6 +177,18 @@ class ChunkFetcher:
                 )
                 for offset, n, at in run
             }
+
+    def _load_rewritten(
+        self, shard: ShardFormat, key: str, wanted: list[Position]
+    ) -> dict[Any, Chunk]:
+        """The shard has changed since its index was read, so the old offsets mean nothing."""
+        self._source.cache.forget(key)
+        index = self._load_index(shard, key)[key]
+        chunks: dict[Any, Chunk] = {(self._path, position): None for position in wanted}
+        for position in wanted:
+            if index is not None and (span := index.span(_inner(shard, position))):
+                chunks |= self._load_run(shard, key, index.version, [(*span, position)], True)
+        return chunks
 
     def _load_shard(self, shard: ShardFormat, key: str, wanted: list[Position]) -> dict[Any, Chunk]:
         """Every chunk of a small shard is wanted, so one request brings them and the index."""
@@ -207,7 +215,7 @@ def _key_format(document: Document) -> tuple[tuple[str, ...], str]:
     if document.zarr_format == 2:
         return (), "/" if document.metadata.get("dimension_separator") == "/" else "."
     encoding = document.metadata.get("chunk_key_encoding", "default")
-    named = {"name": encoding} if isinstance(encoding, str) else encoding
+    named: Any = {"name": encoding} if isinstance(encoding, str) else encoding
     separator = (named.get("configuration") or {}).get("separator")
     if named["name"] == "v2":
         return (), "/" if separator == "/" else "."

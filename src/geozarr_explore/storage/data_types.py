@@ -26,7 +26,7 @@ def parse_data_type(declared: Any, zarr_format: int) -> np.dtype[Any]:
             return dtype
         if not re.fullmatch(r"[<>|=]?[biufcmMSUVO]\d{0,9}(\[\w+\])?|[a-z]+\d*", declared):
             raise ValueError(declared)
-        return np.dtype(declared)
+        return np.dtype(str(declared))
     if isinstance(declared, str) and _CORE.fullmatch(declared):
         return np.dtype(declared)
     if declared in _VARIABLE_LENGTH:

@@ -34,7 +34,7 @@ _AZURE = (
     "anon account_key sas_token credential connection_string client_id",
     '{"account_name": ..., "anon": False}, or a "sas_token"',
 )
-CLOUDS = {"s3": _S3, "s3a": _S3, "gs": _GCS, "gcs": _GCS}
+CLOUDS: dict[str, tuple[Any, str, str]] = {"s3": _S3, "s3a": _S3, "gs": _GCS, "gcs": _GCS}
 CLOUDS |= {"az": _AZURE, "abfs": _AZURE, "abfss": _AZURE}
 _TRANSIENT = (errno.EBUSY, errno.ETIMEDOUT, errno.ECONNRESET, getattr(errno, "EREMOTEIO", -1))
 _BAD_CREDENTIALS = ("expired", "access key id", "signature")

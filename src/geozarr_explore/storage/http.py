@@ -92,6 +92,7 @@ class HttpBackend(Backend):
             return None
         if payload is None:
             return None
+        request.received(len(payload.data))
         return _index_entries(payload.data.decode(errors="replace"), f"{self._base}/{folder}")
 
     def close(self) -> None:
@@ -131,6 +132,9 @@ class HttpBackend(Backend):
 
         call = self._session.get(url, headers=headers, middlewares=(watch,), **self._options)
         async with call as response:
+            if response.status >= 400 and (response.content_length or 0) in range(1, 2**16):
+                # Once the body is read, the connection can be used again.
+                request.received(len(await response.read()))
             if response.status in (404, 410):
                 return None
             if response.status == 416:

@@ -133,7 +133,9 @@ class Location:
         above = replace(self, node="/").up() or self
         folder = above._folder()
         try:
-            payload = folder.get(Request(above.node[1:], limits.metadata_bytes, lambda: None))
+            payload = folder.get(
+                Request(above.node[1:], limits.metadata_bytes, lambda: None, lambda _: None)
+            )
         finally:
             folder.close()
         references = payload and parse_json(payload.data, self.label, limits)[0]

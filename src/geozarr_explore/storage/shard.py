@@ -40,7 +40,9 @@ class ShardFormat:
         self.chunks = tuple(int(size) for size in settings["chunk_shape"])
         self.counts = tuple(a // b for a, b in zip(shape, self.chunks, strict=True))
         listed: list[Any] = settings.get("index_codecs", ["bytes", "crc32c"])
-        chain = [{"name": entry} if isinstance(entry, str) else entry for entry in listed]
+        chain: list[Any] = [
+            {"name": entry} if isinstance(entry, str) else entry for entry in listed
+        ]
         names = [entry["name"] for entry in chain]
         if names not in (["bytes"], ["bytes", "crc32c"]):
             raise ValueError(f"the shard index codecs {names} are not supported")

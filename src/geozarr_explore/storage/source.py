@@ -135,11 +135,9 @@ class Source:
     def chunk(self, key: str, start: int | None = None, length: int = 0) -> Payload | None:
         """A chunk, a shard or a range of one; None where it was never written."""
         whole = self.cache.lookup([("whole", key)]) if start is not None else {}
-        if whole:
-            payload = Payload(whole["whole", key].obj, whole=True)
-        elif (payload := self._get(key, "chunk_requests", "read_bytes", start, length)) is None:
-            return None
-        if not payload.whole:
+        kept = Payload(whole["whole", key].obj, whole=True) if whole else None
+        payload = kept or self._get(key, "chunk_requests", "read_bytes", start, length)
+        if payload is None or not payload.whole:
             return payload
         # The server ignores ranges. Keep the shard, or each inner chunk would download it again.
         self.cache.put(("whole", key), memoryview(payload.data))
@@ -175,8 +173,8 @@ class Source:
     ) -> Request:
         if "\0" in key or ".." in key.replace("\\", "/").split("/"):
             raise StoreError(f"The key {key!r} would leave the store, so it is not read.")
-        repeated = partial(self._tally.add, counter)
-        return Request(key, int(min(getattr(self.limits, limit), 2**62)), repeated, start, length)
+        tallies = partial(self._tally.add, counter), partial(self._tally.add, "bytes_read")
+        return Request(key, int(min(getattr(self.limits, limit), 2**62)), *tallies, start, length)
 
     def _get(
         self, key: str, counter: str, limit: str, start: int | None = None, length: int = 0

@@ -19,6 +19,7 @@ from geozarr_explore.export import snippets
 from geozarr_explore.model import paths
 from geozarr_explore.model.errors import Error, SelectionError, StoreError
 from geozarr_explore.model.text import html_table, printable, strict_json, text_table
+from geozarr_explore.packing.calculator import EXAMPLE
 from geozarr_explore.plot import libraries
 from geozarr_explore.render.static import Findings, findings_text, preformatted
 from geozarr_explore.samples.registry import PREFIX, SAMPLES
@@ -164,6 +165,9 @@ class _Session:
     def static_forms(self) -> tuple[str, str]:
         """For exported notebooks and terminals. Only metadata is read."""
         node = self._widget.selection
+        packing = getattr(node, "packing", None) if node else EXAMPLE
+        if self._only == "calculator" and packing is not None:
+            return repr(packing), packing._repr_html_()
         if node is None:
             rows = [(PREFIX + name, text) for name, text in SAMPLES.items()]
             return text_table(rows), html_table(rows, caption="geozarr_explore: the samples")
@@ -231,7 +235,7 @@ class _Session:
 
     @immediate
     def warm(self) -> None:
-        """The page has drawn its first rows, so the time has come to load the plotting libraries."""
+        """The page has drawn its first rows, so the plotting libraries may now load."""
         libraries.warm()
 
     @immediate

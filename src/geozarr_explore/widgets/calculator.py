@@ -64,7 +64,9 @@ class Calculator(Panel):
             if variable.cost(middle).bytes < _EXAMPLE_BYTES and self.unasked(variable.cost(middle)):
                 stored = variable.reader.read(middle)
                 value = stored.raw.view(variable.decoder.recipe.code_dtype).flat[0]
-                return {"raw": stored_text(value)} if stored.absent is None and value == value else {}
+                return (
+                    {"raw": stored_text(value)} if stored.absent is None and value == value else {}
+                )
         return {}
 
     def code(self, path: str, state: dict[str, Any]) -> list[str]:

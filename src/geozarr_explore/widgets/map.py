@@ -238,7 +238,7 @@ class Map(Panel):
             return "not loaded"
         reading = scene.reading if scene.reading in variable.readings else None
         values = self.array(variable.path).read(cell, units=scene.units, reading=reading)
-        stored, decoded = values._cell(())
+        stored, decoded, _ = values._cell(())
         has_unit = values.units not in (None, "1") and not np.isnan(values.decoded)
         return stored if scene.raw else f"{decoded} {values.units}" if has_unit else decoded
 

@@ -9,7 +9,7 @@ from geozarr_explore.api.store import Store
 from geozarr_explore.catalog.catalog import Catalog
 from geozarr_explore.catalog.variable import Variable
 from geozarr_explore.model.errors import LimitError, PackingError, StoreError
-from geozarr_explore.model.selection import Cost
+from geozarr_explore.model.selection import Cost, Indices
 from geozarr_explore.model.text import shorten
 
 
@@ -47,7 +47,7 @@ class Panel:
         return cost.fits(self.catalog.limits.preview_bytes)
 
 
-def coordinate_labels(variable: Variable, dim: str, indices: range) -> list[str]:
+def coordinate_labels(variable: Variable, dim: str, indices: Indices) -> list[str]:
     """Empty where the dimension has no coordinates, or none that was written."""
     try:
         axis = variable.axis(dim)

@@ -13,7 +13,6 @@ from geozarr_explore.catalog.selecting import select_cells
 from geozarr_explore.export.snippets import call
 from geozarr_explore.export.table import to_csv
 from geozarr_explore.model.errors import SelectionError
-from geozarr_explore.model.status import Status
 from geozarr_explore.model.text import shorten
 from geozarr_explore.packing.digits import stored_text
 from geozarr_explore.packing.units import customary_units
@@ -72,8 +71,7 @@ class ValuesPanel(Panel):
             return {"cost": str(cost)}
         values = array.read(select, **_decoding(window))
         cells = [
-            [*(shorten(text, 200) for text in values._cell(at)), Status(values.status[at]).name]
-            for at in np.ndindex(values.raw.shape)
+            [shorten(text, 200) for text in values._cell(at)] for at in np.ndindex(values.raw.shape)
         ]
         others = (
             {name: array.read(select, reading=name or None) for name in ("", *array.readings)}
@@ -83,7 +81,7 @@ class ValuesPanel(Panel):
         return {
             "cells": cells,
             "shape": values.raw.shape,
-            "labels": {dim: coordinate_labels(variable, dim, along) for dim, along in key.items()},  # type: ignore[arg-type]
+            "labels": {dim: coordinate_labels(variable, dim, along) for dim, along in key.items()},
             "decoded": str(values.decoded.dtype),
             "histograms": [_histogram(values.raw, values), _histogram(values.decoded, values)],
             "readings": {name: _span(read) for name, read in others.items()},
@@ -119,7 +117,7 @@ class ValuesPanel(Panel):
         labels = [
             coordinate_labels(variable, dim, along)
             for dim, along in zip(variable.dims, key, strict=True)
-        ]  # type: ignore[arg-type]
+        ]
         unit = f" ({values.units})" if values.units else ""
         yield [
             *(f"{dim} index" for dim in variable.dims),
@@ -129,7 +127,7 @@ class ValuesPanel(Panel):
             "status",
         ]
         for full, at in zip(np.ndindex(*map(len, key)), np.ndindex(values.raw.shape), strict=True):
-            stored, decoded = values._cell(at)
+            stored, decoded, status = values._cell(at)
             is_missing = values.decoded[at] != values.decoded[at]
             indices = [along[i] for along, i in zip(key, full, strict=True)]
             named = [texts[i] for texts, i in zip(labels, full, strict=True)]
@@ -138,7 +136,7 @@ class ValuesPanel(Panel):
                 *named,
                 stored,
                 "" if is_missing else decoded,
-                Status(values.status[at]).name,
+                status,
             ]
 
 
