@@ -206,9 +206,8 @@ def test_plot_displays_with_no_set_up_and_follows_the_zoom(run, write):
     expect(notebook.page.locator(".bk-tooltip-content").last).to_contain_text(
         re.compile(r"15\.\d{4,}, 36\.\d{4,}")
     )
-    first_value = (
-        "Bokeh.documents.at(-1).all_models.values().find((m) => m.data?.image).data.image[0][0]"
-    )
+    first_value = """Bokeh.documents.flatMap((doc) => [...doc.all_models])
+        .map((model) => model.get_column?.("image")).findLast(Boolean)[0][0]"""
     assert notebook.page.evaluate(first_value) > 2000
     for _ in range(8):
         notebook.page.mouse.wheel(0, -240)

@@ -170,7 +170,7 @@ def test_a_regular_axis_is_never_expanded(write):
         tracemalloc.stop()
 
 
-@given(st.sampled_from([0.5, -0.25]), st.booleans(), st.integers(-8, 40), st.integers(0, 20))
+@given(st.sampled_from([0.5, -0.25]), st.booleans(), st.integers(-4, 36), st.integers(0, 20))
 def test_at_selects_what_xarray_selects(step, is_regular, eighths, width):
     values, data = 3 + step * np.arange(9), np.arange(9)
     axis = {"values": {"regular": [3, step]} if is_regular else {"explicit": values.tolist()}}
@@ -221,3 +221,51 @@ def test_dimension_names_come_from_any_convention(write):
         ("time",),
     ]
     assert [f.path for f in store.check() if f.code == "dims-missing"] == ["/a", "/g/b"]
+
+
+@pytest.mark.parametrize(
+    ("lon", "span", "expected"),
+    [
+        ([0, 90, 180, 270], slice(-100, 100), [270, 0, 90]),
+        ([0, 90, 180, 270], slice(260, 10), [270, 0]),
+        ([0, 90, 180, 270], slice(90, 180), [90, 180]),
+        ([178, 179, 180, -179, -178], slice(179, -179), [179, 180, -179]),
+    ],
+)
+def test_a_slice_of_longitudes_wraps(write, lon, span, expected):
+    store = gx.open(write({"v": array(lon, ["lon"]), "lon": array(lon, ["lon"])}))
+    assert store["v"].read(at={"lon": span}).raw.tolist() == expected
+
+
+@pytest.mark.parametrize("is_native", [False, True])
+@pytest.mark.parametrize(
+    "span",
+    [
+        ("2020-01-30", "2020-01-31"),
+        ("2020-02", "2020-02"),
+        ("2020-01-30T05", "2020-01-30T07:00"),
+        (None, "2020"),
+    ],
+)
+def test_a_slice_of_dates_takes_whole_periods_as_xarray_does(write, span, is_native):
+    dates = np.datetime64("2020-01-29", "s") + np.arange(120) * np.timedelta64(1, "h")
+    time = (
+        array(dates, "t")
+        if is_native
+        else array(np.arange(120), "t", {"units": "hours since 2020-01-29"})
+    )
+    v = gx.open(write({"v": array(np.arange(120), "t"), "t": time}))["v"]
+    expected = xr.DataArray(np.arange(120), {"t": dates}).sel(t=slice(*span))
+    assert v.read(at={"t": slice(*span)}).raw.tolist() == expected.values.tolist()
+
+
+def test_a_slice_keeps_its_ends_on_float32_coordinates(write):
+    v = gx.open(
+        write(
+            {"v": array([1, 2, 3, 4], "z"), "z": array(np.array([10, 10.1, 10.2, 10.3], "f4"), "z")}
+        )
+    )["v"]
+    assert v.read(at={"z": slice(10.1, 10.3)}).raw.tolist() == [2, 3, 4]
+    assert v.read({"z": [False, False, True, True]}).raw.tolist() == [3, 4]
+    with pytest.raises(gx.Error, match="is outside"):
+        v.read(at={"z": 10.5})

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 from affine import Affine
-from pyproj import CRS
+from pyproj import CRS, Transformer
 
 import geozarr_explore as gx
-from tests.stores import array, codes, placed
+from tests.stores import array, build, codes, placed
 
 UTM = CRS("EPSG:32633")
 NORTH_UP = (10, 0, 500000, 0, -10, 4000000)
@@ -253,8 +253,6 @@ def test_every_dialect_puts_every_level_in_the_same_place(write, dialect):
 
 
 def test_an_xcube_folder_is_a_pyramid(tmp_path, serve):
-    from tests.stores import build
-
     for level in range(2):
         axis = np.arange(8.0)[:: 2**level] + 0.5
         build(
@@ -375,3 +373,38 @@ def test_a_variable_uses_only_the_levels_that_hold_it(write):
 
 def test_siblings_whose_shapes_fit_are_no_pyramid(write):
     assert gx.open(write(levels((8, 4, 2), "012")))["0/v"].pyramid is None
+
+
+def test_a_false_origin_is_in_the_unit_of_the_axes(write):
+    mapping = {key: value for key, value in UTM.to_cf().items() if key != "crs_wkt"} | {
+        "false_easting": 500.0
+    }
+    km = {"units": "km", "standard_name": "projection_x_coordinate"}
+    nodes = {
+        name: array(node[1] / 1000, name, km if name == "x" else {"units": "km"})
+        for name, node in CENTRES.items()
+    }
+    nodes |= {
+        "crs": array(0, attrs=mapping),
+        "lat": array(CELLS, "yx"),
+        "v": array(CELLS, "yx", {"grid_mapping": "crs", "coordinates": "lat"}),
+    }
+    store = gx.open(write(nodes))
+    assert Transformer.from_crs(store["v"].grid.crs, UTM).transform(5e5, 4e6) == pytest.approx(
+        (5e5, 4e6)
+    )
+    assert store["v"].to_xarray().x[0] == pytest.approx(500005)
+    assert codes(store.check(deep=True), "warning") == set()
+
+
+@pytest.mark.parametrize("drift", [0, 5])
+def test_positions_may_have_a_time_dimension_if_they_hold_still(write, drift):
+    time, rows, columns = np.indices((2, 4, 6), float)
+    nodes = {
+        "XLAT": array(40 + rows + drift * time, "tji", {"units": "degree_north"}),
+        "XLONG": array(columns, "tji", {"units": "degree_east"}),
+    }
+    grid = gx.open(write({**nodes, "v": array(time, "tji", {"coordinates": "XLONG XLAT"})}))[
+        "v"
+    ].grid
+    assert (grid and grid.bounds) == (None if drift else (-0.5, 39.5, 5.5, 43.5))

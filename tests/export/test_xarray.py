@@ -53,7 +53,12 @@ def test_what_xarray_wrote_reads_as_xarray_reads_it(tmp_path, zarr_format):
     }
     written = xr.Dataset(
         variables,
-        {"time": time, "x": [0, 10, 20], "label": ("x", [7, 8, 9]), "level": 5.0},
+        {
+            "time": time,
+            "x": [0, 10, 20],
+            "label": ("x", [7, 8, 9]),
+            "level": np.timedelta64(6, "h").astype("m8[s]"),
+        },
         {"title": "T"},
     )
     written.to_zarr(
@@ -66,6 +71,7 @@ def test_what_xarray_wrote_reads_as_xarray_reads_it(tmp_path, zarr_format):
         xr.open_dataset(tmp_path, **ENGINE), xr.open_zarr(tmp_path, consolidated=False)
     )
     assert xr.open_dataset(tmp_path, **ENGINE).t.attrs == {"units": "K"}
+    assert xr.open_dataset(tmp_path, mask_and_scale={"t": False}, **ENGINE).t[0, 0] == 3
     assert xr.open_dataset(tmp_path, decode_times=False, **ENGINE).time.values.tolist() == [0, 2]
     assert set(xr.open_dataset(tmp_path, drop_variables=["t", "label"], **ENGINE).variables) == {
         "when",

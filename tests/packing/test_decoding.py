@@ -76,7 +76,8 @@ def test_codecs_decode_as_zarr_does(data, dtype, line, stored, rounding, out_of_
     elif company == "delta":
         filters.append({"name": "numcodecs.delta", "configuration": {"dtype": stored}})
     elif company == "bitround":
-        filters.insert(0, {"name": "numcodecs.bitround", "configuration": {"keepbits": 8}})
+        # zarr cannot write a cast after a bitround.
+        filters[1], stored = {"name": "numcodecs.bitround", "configuration": {"keepbits": 8}}, dtype
     store, shards = MemoryStore(), (4, 6) if company == "sharded" else None
     written = zarr.create_array(
         store,
@@ -408,3 +409,26 @@ def test_changing_what_was_read_changes_nothing_else(one):
     values.decoded[:] = 9
     v.attrs["scale_factor"] = 5
     assert values.raw.tolist() == v.read().decoded.tolist() == [1, 2]
+
+
+def test_flags_beside_measurements_are_no_classes(one):
+    attrs = {
+        "scale_factor": 0.004,
+        "valid_range": [0, 250],
+        "flag_values": [251, 254],
+        "flag_meanings": "pole land",
+    }
+    v = one(np.array([125, 254], "u1"), attrs)
+    assert [v.explain({"x": at})[-1].text for at in (0, 1)] == ["0.500", "land"]
+    assert codes(gx.Store(v._catalog).check(deep=True), "warning") == set()
+
+
+@pytest.mark.parametrize(("valid", "deep"), [([7500, 65535], False), ([7500, 20000], True)])
+def test_a_range_left_over_from_packing_is_doubted(write, valid, deep):
+    store = gx.open(write({"v": array([280.0, 290.0, 300.0], "x", {"valid_range": valid})}))
+    assert "packing-implausible" in codes(store.check(deep))
+
+
+def test_a_date_that_xarray_wrote_as_missing_is_missing(one):
+    v = one(np.array([3, -(2**63)]), {"units": "days since 2000-01-01"})
+    assert (v.read().status.tolist(), v.statistics().missing) == ([OK, NODATA], 1)

@@ -256,3 +256,8 @@ def test_the_calculator_answers_whatever_is_typed(convention, dtype, data):
         (calculator.propose(form), "form"),
     ):
         assert answer["errors"] or answer[key]
+
+
+def test_masked_values_are_missing():
+    assert KELVIN.encode(np.ma.masked_array([280.0, 290.0], [0, 1])).tolist() == [685, -32768]
+    assert np.isnan(KELVIN.decode(np.ma.masked_array([1, 2], [0, 1]))).tolist() == [False, True]

@@ -141,3 +141,21 @@ def test_months_give_dates_only_where_they_have_one_length():
     assert (
         parse_time_units("months since 2000-01-01", "360_day").decode(np.array([2]))[0].month == 3
     )
+
+
+@pytest.mark.parametrize(
+    "epoch",
+    [
+        "2000-01-01 12",
+        "2000-1-1 12Z",
+        "2000-01-01  12:00:00",
+        "20000101T1200",
+        "2000-01-01 12:0:0.0 UTC",
+        "2000-01-01 6:00 -6:00",
+        "2000-01-01T17:30:00+0530",
+    ],
+)
+def test_an_epoch_keeps_its_time_of_day_however_it_is_spelt(epoch):
+    assert parse_time_units(f"hours since {epoch}").decode(np.array(1)) == np.datetime64(
+        "2000-01-01T13"
+    )

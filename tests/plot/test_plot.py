@@ -100,6 +100,12 @@ def test_composites_from_variables_or_bands(write):
     ).all()
 
 
+def test_a_limit_may_be_open_and_the_width_responsive(one):
+    drawn = figure(one(CELLS, UTM).plot(xlim=(500030, None)))
+    assert (drawn.x_range.start, drawn.x_range.end) == pytest.approx((500030, 500060), abs=0.1)
+    assert figure(one(CELLS, UTM).plot(responsive=True)).sizing_mode != "fixed"
+
+
 def test_a_level_can_be_pinned(write):
     assert gx.open(write(pyramid()))["0/v"].plot(level="2")[()].data[0, 0] == 2001
 
@@ -142,6 +148,7 @@ def test_a_very_long_line_reads_only_what_fits(one):
         ({"clim": (-1, 1), "logz": True}, "above 0"),
         ({"rgb": ["v"]}, "three"),
         ({"tiles": "x"}, "A basemap"),
+        ({"ylim": (3, 3)}, "two different"),
     ],
 )
 def test_wrong_options_are_refused_at_once(one, options, words):

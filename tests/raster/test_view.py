@@ -193,3 +193,21 @@ def test_a_view_beside_the_array_is_empty(one):
 def test_wrong_arguments_say_what_is_right(one, arguments, words):
     with pytest.raises(gx.Error, match=words):
         one(LANDMARK).view(**arguments)
+
+
+@pytest.mark.parametrize("has_coordinates", [False, True])
+def test_a_level_is_used_only_for_the_slices_that_it_holds(write, has_coordinates):
+    nodes = pyramid(4, 2)
+    for level, bands in enumerate(([2, 3, 4, 8], [4, 3, 2])):
+        nodes[f"{level}/v"] = array(np.multiply.outer(bands, np.ones((4 >> level,) * 2)), "byx")
+        nodes |= {f"{level}/b": array(bands, "b")} if has_coordinates else {}
+    views = [
+        gx.open(write(nodes))["0/v"].view(size=(2, 2), select={"b": index}) for index in range(4)
+    ]
+    assert [view.values[0, 0] for view in views] == [2, 3, 4, 8]
+    assert [view.level[1] for view in views] == list("1110" if has_coordinates else "0000")
+
+
+def test_a_global_grid_in_a_polar_projection_shows_the_pole(write):
+    nodes, _, _ = axes(np.linspace(-87.75, 87.75, 40), np.arange(60) * 6.0)
+    assert 2e6 < gx.open(write(nodes))["v"].view(crs=3413).x.max() < 1e7

@@ -13,6 +13,7 @@ from geozarr_explore.conventions.cf import GRID_MAPPING_KEYS
 from geozarr_explore.conventions.facts import Claim
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.finding import Finding
+from geozarr_explore.model.numbers import finite_numbers
 from geozarr_explore.model.text import quote
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from geozarr_explore.catalog.catalog import Catalog
     from geozarr_explore.catalog.variable import Variable
 
+_FALSE_ORIGIN = ("false_easting", "false_northing")
 _ELLIPSOID_KEYS = ("earth_radius", "semi_major_axis", "reference_ellipsoid_name")
 
 
@@ -122,9 +124,25 @@ def stated_crs(variable: Variable) -> StatedCrs | None:
         scopes += variable.rung.base.scopes
     for scope in scopes:
         for claim in _claims(variable.catalog, scope):
-            if (crs := parse_crs(claim.value)) is not None:
+            if (crs := parse_crs(_in_metres(variable, claim.value))) is not None:
                 return StatedCrs(crs, claim.where)
     return None
+
+
+def is_in_kilometres(units: str | None) -> bool:
+    return (units or "").lower().startswith(("km", "kilomet"))
+
+
+def _in_metres(variable: Variable, value: Any) -> Any:
+    """CF gives a false origin in the unit of the axes, and pyproj takes it in metres."""
+    axis = variable.declared_axis(variable.plane.dims[1]) if variable.plane else None
+    if not isinstance(value, dict) or axis is None or not is_in_kilometres(axis.units):
+        return value
+    origin = finite_numbers([value.get(key, 0) for key in _FALSE_ORIGIN])
+    # No false origin is more than the Earth's circumference, so a larger one is in metres already.
+    if origin is None or not 0 < max(map(abs, origin)) < 40_000:
+        return value
+    return value | {key: number * 1000 for key, number in zip(_FALSE_ORIGIN, origin, strict=True)}
 
 
 def implied_crs(variable: Variable) -> StatedCrs | None:

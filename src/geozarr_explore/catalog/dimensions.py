@@ -136,8 +136,8 @@ def find_plane(variable: Variable) -> Plane | None:
     if y and x:
         return plane(y, x)
     for coordinate in variable.coordinates:
-        if len(coordinate.dims) == 2 and coordinate.position_role:
-            first, second = sorted(coordinate.dims, key=dims.index)
+        if len(coordinate.dims) >= 2 and coordinate.position_role:
+            first, second = sorted(coordinate.dims[-2:], key=dims.index)
             return plane(first, second)
     free = [dim for dim in dims if not roles[dim] and dim.lower() not in _NOT_SPATIAL]
     if x and free:

@@ -181,7 +181,7 @@ def _by_coordinates(variable: Variable, plane: Plane, crs: StatedCrs | None) -> 
 
 def position_arrays(variable: Variable, plane: Plane) -> tuple[Coordinate, Coordinate] | None:
     """The 2-D y and x of every cell, if the array has them."""
-    fitting = [c for c in variable.coordinates if sorted(c.dims) == sorted(plane.dims)]
+    fitting = [c for c in variable.coordinates if set(c.dims) >= set(plane.dims)]
     y, x = (next((c for c in fitting if c.position_role == role), None) for role in "YX")
     return (y, x) if y and x else None
 
@@ -205,10 +205,9 @@ def _unit_factor(axis: Coordinate, crs: StatedCrs | None) -> float:
     """Axes may be in kilometres, or for a geostationary view in radians, where the CRS is not."""
     if crs is None or not crs.crs.is_projected:
         return 1.0
-    units = (axis.units or "").lower()
-    if units.startswith(("km", "kilomet")):
+    if crs_of.is_in_kilometres(axis.units):
         return float(1000 / crs.crs.axis_info[0].unit_conversion_factor)
-    if units.startswith("rad"):
+    if (axis.units or "").startswith("rad"):
         return float(crs.crs.to_cf().get("perspective_point_height", 1))
     return 1.0
 
@@ -275,8 +274,10 @@ def by_axes(variable: Variable, plane: Plane, crs: StatedCrs | None) -> Placemen
         numbers = (x.step, 0, x.start - x.step / 2, 0, y.step, y.start - y.step / 2)
         if not is_sound(numbers):
             return None
+        # Axes that were converted to the unit of the CRS are given in that unit everywhere.
+        is_converted = _unit_factor(axes[1], crs) != 1
         return replace(
-            _affine(plane, crs, Stated(Affine(*numbers), source)), is_from_transform=False
+            _affine(plane, crs, Stated(Affine(*numbers), source)), is_from_transform=is_converted
         )
     if 8 * max(plane.shape) > variable.catalog.limits.read_bytes:
         return None
@@ -286,16 +287,37 @@ def by_axes(variable: Variable, plane: Plane, crs: StatedCrs | None) -> Placemen
     return Placement(grid, source, crs.source if crs else "", centres=(ys, xs))
 
 
+def _on_plane(coordinate: Coordinate, plane: Plane) -> Floats | None:
+    """Positions over (y, x). Swaths and WRF give them a time dimension, along which they hold."""
+    array = coordinate.array
+    if (
+        array is not None
+        and len(array.shape) > 2
+        and 0 not in array.shape
+        and not array.layout.unreadable
+    ):
+        key = [
+            range(n) if dim in plane.dims else np.unique([0, n - 1])
+            for dim, n in array.sizes.items()
+        ]
+        stored = array.reader.read(key)
+        is_unwritten = stored.absent is not None and stored.absent.all()
+        values = None if is_unwritten else array.decoder.numbers(stored.raw, stored.absent)
+    else:
+        values = written_numbers(coordinate)
+    if values is None or values.dtype.kind not in "iuf" or not values.size:
+        return None
+    axes = [coordinate.dims.index(dim) for dim in plane.dims]
+    layers = np.moveaxis(values, axes, (-2, -1)).reshape(-1, *plane.shape).astype(float)
+    return np.array(layers[0]) if np.array_equal(layers[0], layers[-1], equal_nan=True) else None
+
+
 def _curvilinear(
     plane: Plane, crs: StatedCrs | None, y: Coordinate, x: Coordinate
 ) -> Placement | None:
-    written = [written_numbers(coordinate) for coordinate in (y, x)]
-    if written[0] is None or written[1] is None:
+    ys, xs = _on_plane(y, plane), _on_plane(x, plane)
+    if ys is None or xs is None:
         return None
-    ys, xs = (
-        np.array(v if c.dims == plane.dims else v.T, float)
-        for v, c in ((written[0], y), (written[1], x))
-    )
     claim = x.position and x.position[1]
     if claim and (own := crs_of.parse_crs(claim.value)):
         crs = StatedCrs(own, claim.where)

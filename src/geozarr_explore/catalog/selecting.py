@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import operator
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from geozarr_explore.catalog.coordinates import Coordinate
+from geozarr_explore.catalog.lookup import by_value
 from geozarr_explore.catalog.variable import Variable
 from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.selection import Indices
@@ -32,7 +32,7 @@ def select_cells(
         coordinate = _coordinate(variable, name)
         if coordinate.dims[0] in chosen:
             raise SelectionError(f"{coordinate.dims[0]} is selected twice. Use select or at.")
-        chosen[coordinate.dims[0]] = by_value(variable, coordinate, value)
+        chosen[coordinate.dims[0]] = by_value(coordinate, value, f"{name} of {variable.path}")
     along = [chosen.get(dim, range(size)) for dim, size in variable.sizes.items()]
     key = tuple(range(part, part + 1) if isinstance(part, int) else part for part in along)
     return Selection(key, tuple(len(part) for part in along if not isinstance(part, int)))
@@ -70,9 +70,15 @@ def _by_index(variable: Variable, dim: str, value: Any) -> int | Indices:
     try:
         if isinstance(value, slice):
             return range(size)[value]
+        if np.ndim(value) == 1 and not isinstance(value, range) and np.asarray(value).dtype == bool:
+            if len(value) != size:
+                raise SelectionError(f"A mask along {dim} needs {size} values, not {len(value)}.")
+            return np.flatnonzero(value)
         if isinstance(value, list | tuple | range) or np.ndim(value) == 1:
             return np.array([range(size)[operator.index(item)] for item in value], np.int64)
         return range(size)[operator.index(value)]
+    except SelectionError:
+        raise
     except IndexError:
         raise SelectionError(
             f"{dim} of {variable.path} has the indices 0 to {size - 1}, so {value} is outside it."
@@ -94,78 +100,3 @@ def _coordinate(variable: Variable, name: str) -> Coordinate:
         if coordinate.name == name and len(coordinate.dims) == 1:
             return coordinate
     raise _unknown(variable, name)
-
-
-def by_value(variable: Variable, coordinate: Coordinate, value: Any) -> int | Indices:
-    """The index nearest to a value, or the indices within a slice of values, ends included."""
-    where = f"{coordinate.name} of {variable.path}"
-    if coordinate.shape == (0,):
-        raise SelectionError(f"{where} is empty, so no value lies on it.")
-    regular = coordinate.regular
-    numbers = regular.values(np.array([0, regular.size - 1])) if regular else coordinate.numbers()
-    if numbers.dtype.kind not in "iufM":
-        labels = coordinate.labels()
-        if str(value) not in labels:
-            raise SelectionError(
-                f"{where} has no label {value!r}. It has {', '.join(labels[:12])}."
-            )
-        return labels.index(str(value))
-    is_date = numbers.dtype.kind == "M"
-    numbers = (
-        np.where(np.isnat(numbers), np.nan, numbers.astype("M8[us]").astype(float))
-        if is_date
-        else numbers.astype(float)
-    )
-    if isinstance(value, slice):
-        ends = [
-            _number(coordinate, end, is_date, where) if end is not None else None
-            for end in (value.start, value.stop)
-        ]
-        # An open end runs to where the axis starts or stops, whichever way it points.
-        low, high = sorted(
-            own if end is None else end
-            for end, own in zip(
-                ends,
-                (-math.inf, math.inf) if numbers[0] <= numbers[-1] else (math.inf, -math.inf),
-                strict=True,
-            )
-        )
-        return (
-            regular.between(low, high)
-            if regular
-            else np.flatnonzero((numbers >= low) & (numbers <= high))
-        )
-    if np.isnan(numbers).all():
-        raise SelectionError(f"{where} holds no values. Use select= with an index.")
-    number, low, high = (
-        _number(coordinate, value, is_date, where),
-        np.nanmin(numbers),
-        np.nanmax(numbers),
-    )
-    if coordinate.position_role == "X" and not low <= number <= high and abs(number) <= 720:
-        number += 360 * round(((low + high) / 2 - number) / 360)
-    if 0 < high - low < max(low - number, number - high) or math.isinf(number):
-        first, last = coordinate.labels(np.array([0, coordinate.shape[0] - 1]))
-        units = f" {coordinate.units}" if coordinate.units and not coordinate.time else ""
-        raise SelectionError(
-            f"{value} is far outside {where}, which runs from {first} to {last}{units}."
-        )
-    if regular:
-        return regular.nearest(number)
-    distance = np.abs(numbers - number)
-    closest = np.flatnonzero(distance == np.nanmin(distance))
-    return int(closest[np.argmax(numbers[closest])])
-
-
-def _number(coordinate: Coordinate, value: Any, is_date: bool, where: str) -> float:
-    if coordinate.time and not isinstance(value, int | float | np.number):
-        return coordinate.time.encode(value)
-    try:
-        number = float(np.datetime64(value, "us").astype(float) if is_date else value)
-    except (TypeError, ValueError, OverflowError):
-        number = math.nan
-    if math.isnan(number):
-        raise SelectionError(
-            f"{value!r} is not a {'date' if is_date else 'number'}, as {where} needs."
-        )
-    return number

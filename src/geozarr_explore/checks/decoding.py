@@ -39,10 +39,13 @@ def fill_value(array: Variable) -> Iterator[Finding]:
     )
     message = (
         f"The fill_value of {array.path} is {stored_text(recipe.fill)}, but its missing value is "
-        f"{declared}. {where} show as {value:.7g} instead of missing, in xarray too."
+        f"{declared}. {where} show as {value:.7g}, in xarray too, whether or not they are missing."
     )
     spelt = quote(declared) if declared == "NaN" else declared
-    fix = f'Write "fill_value": {spelt}, and every chunk that holds data.'
+    fix = (
+        f'Write the array again with "fill_value": {spelt}. Do not just edit the metadata: writers '
+        f"leave out chunks whose every cell really is {value:.7g}, and those would turn missing."
+    )
     yield Finding("fill-mismatch", severity, array.path, message, fix, "/fill_value")
 
 

@@ -19,9 +19,11 @@ from geozarr_explore.model.errors import LimitError, PackingError, StoreError
 from geozarr_explore.model.finding import Finding, Severity
 from geozarr_explore.model.job import current_job
 from geozarr_explore.model.selection import Cost
+from geozarr_explore.model.status import Status
 from geozarr_explore.model.text import count, quote
 from geozarr_explore.storage.hierarchy import Hierarchy
 from geozarr_explore.storage.layout import parse_layout
+from geozarr_explore.storage.reader import Stored
 
 T = TypeVar("T")
 
@@ -54,6 +56,7 @@ def deep_findings(catalog: Catalog, documents: list[Document]) -> Iterator[Findi
                 for n, s in zip(numbers, stored, strict=True)
             ]
             yield from _flags(array, written)
+            yield from _all_out_of_range(array, stored)
             yield from _coordinates(array)
         except (StoreError, PackingError, LimitError) as error:
             yield Finding(
@@ -110,6 +113,32 @@ def _flags(array: Variable, chunks: list[np.ndarray]) -> Iterator[Finding]:
         )
         at = f"/attributes/{listed}" if listed in array.document.attrs else ""
         yield Finding("flag-unknown", "warning", array.path, message, fix, at)
+
+
+def _all_out_of_range(array: Variable, sample: list[Stored]) -> Iterator[Finding]:
+    valid = array.decoder.recipe.valid
+    if valid is None or array.decoder.recipe.sentinels or array.doubts:
+        return
+    seen = {
+        int(s) for part in sample for s in np.unique(array.decoder.status(part.raw, part.absent))
+    }
+    # Where the range is how missing cells are marked, a sample may hold that one value alone.
+    is_varied = any(len(np.unique(part.raw)) > 2 for part in sample)
+    if is_varied and Status.OUT_OF_RANGE in seen and Status.OK not in seen:
+        message = (
+            f"Every sampled value of {array.path} lies outside its valid range, {valid.low} to "
+            f"{valid.high}, "
+            "so all are masked here. xarray ignores the range and shows them."
+        )
+        fix = "Give the range in stored values, or remove it."
+        yield Finding(
+            "packing-implausible",
+            "warning",
+            array.path,
+            message,
+            fix,
+            valid.source.partition(",")[0],
+        )
 
 
 def _coordinates(array: Variable) -> Iterator[Finding]:

@@ -8,14 +8,18 @@ from affine import Affine
 
 from geozarr_explore.catalog.catalog import Catalog
 from geozarr_explore.catalog.crs import crs_findings, implied_crs, stated_crs
-from geozarr_explore.catalog.dimensions import axis_role
+from geozarr_explore.catalog.dimensions import axis_role, geographic_role
 from geozarr_explore.catalog.placement import AGREEMENT, position_arrays
 from geozarr_explore.catalog.pyramids import Relation
 from geozarr_explore.catalog.transforms import apply, cells_apart, six, stated_transform
 from geozarr_explore.catalog.variable import Variable
+from geozarr_explore.model import paths
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.finding import Finding, Severity
 from geozarr_explore.model.text import dimensions, quote
+
+#: How many neighbours are asked whether they use an array as a coordinate.
+_SIBLINGS = 50
 
 
 def transforms(array: Variable) -> list[Finding]:
@@ -25,6 +29,13 @@ def transforms(array: Variable) -> list[Finding]:
 def crs_present(array: Variable) -> Iterator[Finding]:
     plane, catalog = array.plane, array.catalog
     if plane is None or not plane.is_spatial or position_arrays(array, plane):
+        return
+    for sibling in catalog.children(paths.parent(array.path))[:_SIBLINGS]:
+        catalog.references.of(sibling)
+    if (
+        geographic_role(array.name, array.attrs)
+        or catalog.references.role(array.document) != "data"
+    ):
         return
     axes = [array.declared_axis(dim) for dim in plane.dims]
     has_axes = [axis and axis_role(axis.name, axis.attrs) for axis in axes] == ["Y", "X"]

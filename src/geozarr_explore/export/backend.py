@@ -5,7 +5,7 @@ xarray imports every installed backend at once, so this module imports the rest 
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import xarray as xr
@@ -16,6 +16,7 @@ from geozarr_explore.model.errors import Error
 if TYPE_CHECKING:
     from geozarr_explore.catalog.catalog import Catalog
 
+_DECODING = ("mask_and_scale", "decode_times", "decode_timedelta")
 _OPENING = ("storage_options", "paths", "consolidated", "follow_external", "limits")
 
 
@@ -102,7 +103,12 @@ def _prepare(
     opening = {name: options[name] for name in _OPENING if options.get(name) is not None}
     catalog = source if isinstance(source, Catalog) else open_catalog(source, **opening)
     settings: dict[str, Any] = {
-        name: bool(options.get(name, True)) for name in ("mask_and_scale", "decode_times")
+        name: options[name] for name in _DECODING if options.get(name) is not None
     }
+    for name, value in settings.items():
+        if not isinstance(value, bool | Mapping if name == "mask_and_scale" else bool):
+            raise TypeError(
+                f'engine="geozarr_explore" takes True or False for {name}, not {value!r}.'
+            )
     settings["drop"] = [drop] if isinstance(drop, str) else list(drop or ())
     return catalog, catalog.document(options.get("group") or ".").path, settings

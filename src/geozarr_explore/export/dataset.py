@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import warnings
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -25,6 +25,7 @@ from geozarr_explore.model.errors import LimitError, PackingError, StoreError
 
 #: A longer regular axis keeps its start and step, in a `RangeIndex`.
 _LONGEST_INDEX = 2**22
+_DURATIONS = ("days", "hours", "minutes", "seconds", "milliseconds", "microseconds", "nanoseconds")
 _UNREADABLE = (StoreError, PackingError, LimitError)
 
 Dims = dict[str, str]
@@ -64,12 +65,14 @@ class DatasetBuilder:
     """Where two arrays mean different things by one name, the second gets a numbered name."""
 
     def __init__(
-        self, mask_and_scale: bool = True, decode_times: bool = True, drop: Collection[str] = ()
+        self,
+        mask_and_scale: bool | Mapping[str, bool] = True,
+        decode_times: bool = True,
+        decode_timedelta: bool | None = None,
+        drop: Collection[str] = (),
     ) -> None:
-        self._form: Form = (
-            "stored" if not mask_and_scale else "decoded" if decode_times else "numbers"
-        )
-        self._decode_times, self._drop = decode_times, drop
+        self._mask_and_scale, self._decode_times, self._drop = mask_and_scale, decode_times, drop
+        self._decode_timedelta = decode_timedelta if decode_times else bool(decode_timedelta)
         self._data: dict[str, XarrayVariable] = {}
         self._coords: dict[str, XarrayVariable] = {}
         self._ranges: list[RangeIndex] = []
@@ -96,11 +99,33 @@ class DatasetBuilder:
             if array not in data and array not in self._attached:
                 self._add_leftover(array, roles[array])
         ordered = {name: self._data[name] for name in sorted(self._data)}
-        dataset = xr.Dataset(ordered, self._coords, plain_attributes(attrs, is_array=False))
+        dataset = xr.Dataset(
+            self._with_durations(ordered),
+            self._with_durations(self._coords),
+            plain_attributes(attrs, is_array=False),
+        )
         for index in self._ranges:
             dataset = dataset.assign_coords(xr.Coordinates.from_xindex(index))
             dataset[index.coord_name].attrs = self._range_attrs[str(index.coord_name)]
         return dataset.drop_vars(self._drop, errors="ignore")
+
+    def _form(self, array: Variable) -> Form:
+        wanted = self._mask_and_scale
+        if not (wanted.get(array.name, True) if isinstance(wanted, Mapping) else wanted):
+            return "stored"
+        return "decoded" if self._decode_times else "numbers"
+
+    def _with_durations(self, variables: dict[str, XarrayVariable]) -> dict[str, XarrayVariable]:
+        """As xarray does: by the ``dtype`` attribute that it writes, or if asked by the units."""
+        if self._decode_timedelta is False:
+            return variables
+        coder = xr.coders.CFTimedeltaCoder(decode_via_units=bool(self._decode_timedelta))
+        durations = (
+            n
+            for n, v in variables.items()
+            if v.dtype.kind in "iuf" and v.attrs.get("units") in _DURATIONS
+        )
+        return variables | {name: coder.decode(variables[name], name) for name in durations}
 
     def _free(self, name: str) -> str:
         taken = self._coords.keys() | self._data.keys() | self._reserved | self._dims.keys()
@@ -133,7 +158,7 @@ class DatasetBuilder:
         axes = {c.name: _identity(c) for c in coordinates if c.dims == (c.name,)}
         dims = {dim: self._dimension(dim, size, axes.get(dim)) for dim, size in array.sizes.items()}
         names = [self._add_coordinate(coordinate, dims) for coordinate in coordinates]
-        variable = self._lazy(array, dims.values(), self._form)
+        variable = self._lazy(array, dims.values(), self._form(array))
         if has_placement and (mapping := self._add_grid_mapping(array)):
             variable.attrs["grid_mapping"] = mapping
             names.append(mapping)
@@ -302,7 +327,7 @@ class DatasetBuilder:
                 word = self._names.setdefault(other, self._free(other.name))
                 if len(fitted) == len(other.shape):
                     self._data.setdefault(
-                        word, self._lazy(other, (dims[d] for d in fitted), self._form)
+                        word, self._lazy(other, (dims[d] for d in fitted), self._form(other))
                     )
             if word:
                 variable.attrs[link.role] = f"{variable.attrs.get(link.role, '')} {word}".strip()

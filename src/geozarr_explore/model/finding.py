@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -10,6 +11,7 @@ from geozarr_explore.model.text import html_table, printable, redact
 
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
+_PARTICULARS = re.compile(r'"[^"]*"|\[[^]]*]|[^\s/]*/\S*|[-+\d.,×\s]|[kMGT]?B\b')
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,11 @@ class Finding:
 
 
 def fold(findings: Iterable[Finding]) -> list[list[Finding]]:
-    """Findings of one code and severity about the same attribute belong together."""
+    """Findings belong together if they differ only in paths, numbers and quoted values."""
     folds: dict[tuple[str, ...], list[Finding]] = {}
     for finding in findings:
-        attribute = "/".join(part for part in finding.attribute.split("/") if not part.isdigit())
-        folds.setdefault((finding.code, finding.severity, attribute), []).append(finding)
+        message = finding.message.replace(finding.path, "/").partition(". ")[0]
+        folds.setdefault(
+            (finding.code, finding.severity, _PARTICULARS.sub("", message)), []
+        ).append(finding)
     return list(folds.values())

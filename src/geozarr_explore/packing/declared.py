@@ -61,7 +61,22 @@ def read_recipe(
         fill = _as_compared(recipe, layout.fill.item())
         if fill is not None and fill == fill and all(fill != rule.value for rule in nodata):
             nodata.append(Nodata(fill, "array" if recipe.codecs else "stored", "/fill_value"))
-    return replace(recipe, nodata=tuple(nodata), valid=_valid_range(recipe, read)), read.findings
+    recipe = replace(recipe, nodata=tuple(nodata), valid=_valid_range(recipe, read))
+    if recipe.flags is not None and _are_sentinels(recipe.flags.classes, recipe):
+        recipe = replace(recipe, flags=None, sentinels=recipe.flags)
+    return recipe, read.findings
+
+
+def _are_sentinels(classes: Mapping[Number, str], recipe: Recipe) -> bool:
+    """Sea ice and snow products flag a few stored values among measurements, such as "land"."""
+    valid = recipe.valid
+    if not classes or valid is None or valid.stage != "stored":
+        return bool(classes) and recipe.scaling is not None
+    low, high = (
+        -math.inf if valid.low is None else valid.low,
+        math.inf if valid.high is None else valid.high,
+    )
+    return not any(low <= value <= high for value in classes)
 
 
 def _signedness(dtype: np.dtype[Any], declared: Any) -> np.dtype[Any] | None:
@@ -200,7 +215,8 @@ def _is_in_decoded_units(recipe: Recipe, low: Number | None, high: Number | None
         return False
     # CF: bounds of the type of scale_factor are unpacked. But some writers save 150.0 as 150.
     first, last = type_range(recipe.code_dtype)
-    is_sliver = high - low < (last - first) / 100 and origin != 0 and low <= origin <= high
+    is_natural = low <= origin <= high or (recipe.units == "K" and 100 <= low < high <= 400)
+    is_sliver = high - low < (last - first) / 100 and origin != 0 and is_natural
     return isinstance(low, float) or isinstance(high, float) or high - low <= 2 or is_sliver
 
 

@@ -19,7 +19,7 @@ from geozarr_explore.packing.codec_steps import CastValue, FixedScaleOffset
 from geozarr_explore.packing.digits import decimal_places, stored_text, with_places
 from geozarr_explore.packing.packing import Packing
 from geozarr_explore.packing.recipe import Nodata, Recipe, Stage, ValidRange
-from geozarr_explore.packing.time import format_date
+from geozarr_explore.packing.time import NOT_A_TIME, format_date
 from geozarr_explore.packing.units import Conversion, conversion
 from geozarr_explore.packing.values import Values
 
@@ -162,6 +162,8 @@ class Decoder:
                 out[self.matches(recipe.valid, stages)] = Status.OUT_OF_RANGE
             for rule in recipe.nodata:
                 out[self.matches(rule, stages)] = Status.NODATA
+            if recipe.time is not None and raw.dtype == np.int64:
+                out[stages["stored"] == NOT_A_TIME] = Status.NODATA
             if stages["decoded"].dtype.kind in "fcmM":
                 out[np.isnan(stages["decoded"])] = Status.NODATA
 

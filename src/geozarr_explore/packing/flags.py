@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, final
 
 from geozarr_explore.model.numbers import as_number
 
 
+@final
 @dataclass(frozen=True)
 class Flags:
     """`values` alone name classes; `masks` alone, bits; together, values of bit fields."""

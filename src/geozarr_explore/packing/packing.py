@@ -157,6 +157,9 @@ class Packing:
 
     def decode(self, raw: ArrayLike) -> Any:
         """Decoded values of stored ones, NaN for nodata. Raises for one outside the type."""
+        if np.ma.is_masked(raw):
+            decoded = self.decode(np.ma.filled(raw, 0))
+            return np.where(np.ma.getmaskarray(raw), np.nan, decoded)[()]
         stored = _numbers(raw, "raw")
         if not np.can_cast(stored.dtype, self.dtype) and self.dtype.kind != "f":
             try:
@@ -174,7 +177,7 @@ class Packing:
             return np.asarray(values).astype(self.decoded_dtype)[()]
 
     def encode(self, values: ArrayLike) -> Any:
-        """Stored values for decoded ones. NaN becomes nodata.
+        """Stored values for decoded ones. NaN and masked values become nodata.
 
         Raises
         ------
@@ -183,6 +186,8 @@ class Packing:
             packing with `out_of_range` set clamps or wraps.
         """
         numbers = _numbers(values, "decoded")
+        if np.ma.is_masked(values):
+            numbers = np.where(np.ma.getmaskarray(values), np.nan, numbers)
         missing = np.isnan(numbers)
         if missing.any() and self.nodata is None and self.dtype.kind != "f":
             raise FieldError(f"NaN cannot be stored as {self.dtype}. Set nodata.", "decoded")

@@ -8,8 +8,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from geozarr_explore.model.finding import Finding
 from geozarr_explore.model.numbers import as_number, finite_numbers
 from geozarr_explore.model.text import quote
@@ -22,6 +20,7 @@ _KELVIN = re.compile(r"K|kelvins?|deg(rees?)?[ _]?K", re.IGNORECASE)
 _BOUNDED = re.compile(rf"{_KELVIN.pattern}|%|percent|Cel(sius)?|deg(rees?)?[ _]?C", re.IGNORECASE)
 _FRACTION = re.compile(r"reflectance|albedo|\bndvi\b|\bevi\b|fraction", re.IGNORECASE)
 _NINES = re.compile(r"-?9{3,}(\.9*)?0?|-99(\.9+|\.0)?")
+_LARGEST_COUNTS = (32766, 32767, 65534, 65535)
 _SENTINEL_2_OFFSETS = ("BOA_ADD_OFFSET", "RADIO_ADD_OFFSET")
 _SENTINEL_2_SCALES = ("BOA_QUANTIFICATION_VALUE", "QUANTIFICATION_VALUE")
 
@@ -49,7 +48,7 @@ def doubts(
     if not recipe.is_numeric or recipe.problem:
         return []
     found = [*_unapplied_offset(recipe, [attrs, *above]), *_implausible(recipe, attrs)][:1]
-    found += _leftover_range(recipe, attrs)
+    found += _leftover_range(recipe)
     return [*found, *_sentinel_fill(recipe)] if zarr_format == 3 else found
 
 
@@ -162,15 +161,13 @@ def _unapplied_offset(recipe: Recipe, scopes: Sequence[Mapping[str, Any]]) -> It
     yield _doubt(recipe, fault, [reading], _pointer(recipe))
 
 
-def _leftover_range(recipe: Recipe, attrs: Mapping[str, Any]) -> Iterator[Doubt]:
+def _leftover_range(recipe: Recipe) -> Iterator[Doubt]:
     """Unpacked floats that kept the valid range of the integers they came from."""
-    valid, former = recipe.valid, str(attrs.get("dtype"))
+    valid = recipe.valid
     if valid is None or recipe.is_packed or recipe.stored_dtype.kind != "f":
         return
-    if not re.fullmatch(r"[<>|]?[iu][124]|u?int(8|16|32)", former):
-        return
-    if valid.high == type_range(np.dtype(former))[1] and (valid.low or 0) > 0:
-        fault = f"its valid range {valid.low} to {valid.high} was meant for {former} counts"
+    if valid.high in _LARGEST_COUNTS and (valid.low or 0) > 0:
+        fault = f"its valid range {valid.low} to {valid.high} suits integer counts, not floats"
         unbounded, fix = replace(recipe, valid=None), "If so, remove the valid range."
         reading = Reading("no-valid-range", "The values are already unpacked", unbounded, fix)
         yield _doubt(recipe, fault, [reading], valid.source.partition(",")[0])

@@ -47,7 +47,8 @@ class Recipe:
     """How one array decodes.
 
     `stored_dtype` is on disk and `array_dtype` is what the codecs give. `signedness` is the
-    type that ``_Unsigned`` reads those as. `problem` says why nothing can be decoded.
+    type that ``_Unsigned`` reads those as. `sentinels` are flags on a few stored values of what
+    is otherwise a measurement. `problem` says why nothing can be decoded.
     """
 
     path: str
@@ -63,6 +64,7 @@ class Recipe:
     is_difference: bool = False
     time: TimeUnits | None = None
     flags: Flags | None = None
+    sentinels: Flags | None = None
     problem: str | None = None
 
     @property

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import warnings
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,11 @@ from geozarr_explore.model.errors import PackingError, SelectionError
 _SINCE = re.compile(r"\s*(\w+)\s+since\s+(\S.{0,60})$", re.IGNORECASE)
 _DATE = re.compile(
     r"(-?\d{1,6})(?:-(\d\d?)(?:-(\d\d?)(?:[T ](\d\d?)(?::(\d\d?)(?::(\d\d?(?:\.\d*)?))?)?)?)?)?Z?"
+)
+_EPOCH = re.compile(
+    r"(?:(?P<packed>\d{8})|(?P<year>[-+]?\d{1,6})(?:-(?P<month>\d\d?)(?:-(?P<day>\d\d?))?)?)"
+    r"(?:[T\s_]+(?P<hour>\d\d?)(?::?(?P<minute>\d\d?)(?::?(?P<second>\d\d?)(?P<fraction>\.\d*)?)?)?)?"
+    r"\s*(?:Z|UTC|GMT)?\s*(?:(?P<sign>[-+]?)(?P<zone>\d\d?)(?::?(?P<zone_minute>\d\d))?)?"
 )
 _NANOSECONDS = {
     "nanoseconds": 1,
@@ -40,6 +45,8 @@ _LEAPS = np.array(
     "2006-01 2009-01 2012-07 2015-07 2017-01".split(),
     "datetime64[us]",
 )
+#: How xarray writes NaT.
+NOT_A_TIME = np.iinfo(np.int64).min
 _SECOND = np.timedelta64(1, "s")
 
 
@@ -62,7 +69,7 @@ class TimeUnits:
         numbers = np.asarray(numbers)
         gaps = ~np.isfinite(numbers) | (False if missing is None else missing)
         if numbers.dtype == np.int64:
-            gaps |= numbers == np.iinfo(np.int64).min  # How xarray writes NaT.
+            gaps |= numbers == NOT_A_TIME
         numbers = np.where(gaps, 0, numbers)
         try:
             if self.epoch is not None:
@@ -77,10 +84,14 @@ class TimeUnits:
                 "Declare the missing value with _FillValue, or correct the units."
             ) from None
 
-    def encode(self, date: Any) -> float:
-        """The number for a date given as ISO text, or as NumPy's, Python's or cftime's."""
+    def encode(self, date: Any, end: bool = False) -> float:
+        """The number for a date given as ISO text, or as NumPy's, Python's or cftime's.
+
+        With `end`, text such as ``2020-02`` means the last moment of that period.
+        """
         import cftime
 
+        make: Any = partial(cftime.datetime, calendar=_REAL.get(self.calendar, self.calendar))
         try:
             if isinstance(date, np.datetime64):
                 date = str(date.astype("datetime64[us]"))
@@ -89,6 +100,10 @@ class TimeUnits:
                 if match is None:
                     raise ValueError(date)
                 year, month, day, hour, minute, second = match.groups()
+                if end:
+                    month = month or 12
+                    day = day or make(int(year), int(month), 1).daysinmonth
+                    hour, minute, second = hour or 23, minute or 59, second or 59.999
                 whole, micro = divmod(round(float(second or 0) * 1e6), 10**6)
                 fields = [year, month or 1, day or 1, hour or 0, minute or 0, whole, micro]
             else:
@@ -96,8 +111,7 @@ class TimeUnits:
                     date -= offset
                 names = ("hour", "minute", "second", "microsecond")
                 fields = [date.year, date.month, date.day, *(getattr(date, n, 0) for n in names)]
-            make: Any = cftime.datetime
-            moment = make(*map(int, fields), calendar=_REAL.get(self.calendar, self.calendar))
+            moment = make(*map(int, fields))
             number = float(self._cftime("date2num", moment))
         except (ValueError, AttributeError, OverflowError):
             raise SelectionError(
@@ -141,15 +155,35 @@ def is_time_unit(units: str | None) -> bool:
     return units is not None and bool(_SINCE.match(units))
 
 
+def _spelt_out(epoch: str) -> str | None:
+    """An epoch in full. UDUNITS takes many forms, and cftime drops what it cannot parse."""
+    match = _EPOCH.fullmatch(epoch)
+    if match is None:
+        return None
+    packed, part = match["packed"], match.groupdict("0")
+    date = (
+        (packed[:4], packed[4:6], packed[6:])
+        if packed
+        else (part["year"], match["month"] or 1, match["day"] or 1)
+    )
+    fields = map(int, (*date, part["hour"], part["minute"], part["second"]))
+    text = "{:04}-{:02}-{:02} {:02}:{:02}:{:02}".format(*fields) + (match["fraction"] or "").rstrip(
+        "0"
+    ).rstrip(".")
+    zone = int(part["zone"]), int(part["zone_minute"])
+    return text + "{}{:02}:{:02}".format(match["sign"] or "+", *zone) * any(zone)
+
+
 @lru_cache(maxsize=256)
 def parse_time_units(units: str | None, calendar: str | None = None) -> TimeUnits | None:
     """None unless `units` counts from an epoch in a way that gives exact dates."""
     match = _SINCE.match(units or "")
     if match is None:
         return None
-    word, since = match[1].lower(), match[2].strip()
+    word, since = match[1].lower(), _spelt_out(match[2].strip())
+    if since is None:
+        return None
     unit = _SHORT.get(word) or _SHORT.get(word.removesuffix("s")) or word.removesuffix("s") + "s"
-    since += {0: "-01-01", 1: "-01"}.get(since[1:].count("-"), "") if since[-1].isdigit() else ""
     calendar = (calendar or "standard").lower()
     counted = TimeUnits(unit, since, calendar, None)
     try:

@@ -64,9 +64,19 @@ def trace(
     final = decoder.decode(raw, absent, units)[0]
     with np.errstate(all="ignore"):
         steps = Trace(_steps(decoder, raw, absent, chunk))
-    if steps[-1].name == "mask":
-        return steps
     recipe, change = decoder.recipe, decoder.conversion(units)
+    if meaning := recipe.sentinels and recipe.sentinels.meaning(raw.view(recipe.code_dtype).item()):
+        steps.append(
+            Step(
+                "flags",
+                "the stored value is a flag",
+                final,
+                str(meaning),
+                "/attributes/flag_meanings",
+            )
+        )
+    if steps[-1].name in ("mask", "flags"):
+        return steps
     text = decoder.formatter(units)(raw[0], final)
     if recipe.time is not None:
         operation = f"{decoder.units}, {recipe.time.calendar} calendar"

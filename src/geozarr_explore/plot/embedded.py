@@ -28,7 +28,9 @@ def bokeh_script() -> bytes:
 
 
 def _figure(plot: Any) -> Any:
-    figure = hv.renderer("bokeh").get_plot(plot).state
+    rendered = hv.renderer("bokeh").get_plot(plot)
+    # A plot signs up with Bokeh's shared document, which would keep it for good.
+    figure, rendered.document = rendered.state, None
     figure.update(sizing_mode="stretch_both", output_backend="canvas", lod_threshold=None)
     figure.toolbar.logo = None
     return figure

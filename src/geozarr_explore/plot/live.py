@@ -81,10 +81,25 @@ def _live_line(series: Series, options: dict[str, Any]) -> Any:
     return hv.DynamicMap(draw, streams=[hv.streams.RangeX()])
 
 
+def _limits(name: str, options: dict[str, Any], whole: tuple[float, ...]) -> tuple[float, float]:
+    given = options.pop(name, None) or (None, None)
+    try:
+        low, high = sorted(
+            float(own if end is None else end) for end, own in zip(given, whole, strict=True)
+        )
+        if 0 < high - low < math.inf:
+            return low, high
+    except (TypeError, ValueError):
+        pass
+    raise SelectionError(
+        f"{name} is two different numbers, either of which may be None; not {given!r}."
+    )
+
+
 def _framed(bounds: Bounds, options: dict[str, Any]) -> tuple[Bounds, tuple[int, int]]:
     """A frame and the limits that fill it at true aspect. This uses up the options that say so."""
-    xmin, xmax = options.pop("xlim", None) or bounds[::2]
-    ymin, ymax = sorted(options.pop("ylim", None) or bounds[1::2])
+    xmin, xmax = _limits("xlim", options, bounds[::2])
+    ymin, ymax = _limits("ylim", options, bounds[1::2])
     aspect = min(max((xmax - xmin) / (ymax - ymin), 0.5), 4)
     width, height = options.pop("frame_width", None), options.pop("frame_height", None)
     # hvPlot's width and height include the axes, the title and the colour bar.
@@ -117,6 +132,8 @@ def _live_map(scene: Scene, basemap: Any, options: dict[str, Any]) -> Any:
     if "grid" in options:
         options["show_grid"] = options.pop("grid")
     frame = {"frame_width": size[0], "frame_height": size[1], "xlim": home[::2], "ylim": home[1::2]}
+    if options.get("responsive"):
+        del frame["frame_width"], frame["frame_height"]
     tools = {
         "tools": [_hover(scene)] * bool(options.pop("hover", True)),
         "active_tools": ["wheel_zoom"],

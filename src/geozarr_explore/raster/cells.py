@@ -54,6 +54,17 @@ def bounds_in(placement: Placement, crs: CRS | None) -> Bounds:
         ymin, ymax = (min(max(y, -85.0511), 85.0511) for y in (ymin, ymax))
     if placement.is_geographic and xmax - xmin > 359:
         xmin, xmax = -180, 180
+    area = crs.area_of_use
+    if (
+        placement.is_geographic
+        and ymax - ymin > 90
+        and area
+        and max(ymin, area.south) < min(ymax, area.north)
+    ):
+        # Far outside its area of use a projection runs to infinity.
+        ymin, ymax = max(ymin, area.south), min(ymax, area.north)
+        if xmax - xmin > 359 and area.west < area.east:
+            xmin, xmax = area.west, area.east
     lattice = np.meshgrid(np.linspace(xmin, xmax, 65), np.linspace(ymin, ymax, 65))
     x, y = reproject(*lattice, source=own, target=crs)
     if np.isnan(x).all():

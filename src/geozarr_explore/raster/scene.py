@@ -20,6 +20,7 @@ from geozarr_explore.model.limits import format_bytes
 from geozarr_explore.model.selection import Cost
 from geozarr_explore.packing.decoder import Decoder
 from geozarr_explore.raster import cells
+from geozarr_explore.raster.slices import level_indices
 from geozarr_explore.raster.viewport import (
     Viewport,
     choose_level,
@@ -27,7 +28,7 @@ from geozarr_explore.raster.viewport import (
     placement_of,
     target_crs,
 )
-from geozarr_explore.raster.window import Window, blanked, level_indices, window_of
+from geozarr_explore.raster.window import Window, blanked, window_of
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -54,9 +55,20 @@ class Band:
         named = (a for a in self.levels if self.pinned in (a.path, a.rung and a.rung.member.path))
         return next(named, None) if self.pinned else None
 
+    def slice_at(self, viewport: Viewport | None) -> tuple[Variable, tuple[int, ...]]:
+        """The level that holds this slice and suits a viewport (with none, the finest), and
+        the slice's indices there."""
+        levels, pinned = list(self.levels), self.pinned_level
+        while True:
+            level = pinned or (choose_level(levels, viewport) if viewport else levels[0])
+            if (index := level_indices(self.variable, level, self.indices)) is not None:
+                return level, index
+            levels.remove(level)
+            pinned = None
+
     def window(self, viewport: Viewport, even: bool = True) -> Window:
-        level = self.pinned_level or choose_level(self.levels, viewport)
-        return window_of(level, viewport, level_indices(self.variable, level, self.indices), even)
+        level, index = self.slice_at(viewport)
+        return window_of(level, viewport, index, even)
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,7 +186,7 @@ class Scene:
 
     def cell_at(self, x: float, y: float, band: Band) -> tuple[Variable, dict[str, int]] | None:
         """The array and the indices of the cell at a point, at the pinned or the finest level."""
-        finest = band.pinned_level or band.levels[0]
+        finest, index = band.slice_at(None)
         placement = placement_of(finest)
         at = cells.reproject(np.array([x]), np.array([y]), self.crs, placement.grid.crs)
         row, column = (
@@ -183,9 +195,7 @@ class Scene:
         )
         if min(row, column) < 0:
             return None
-        indices = dict(
-            zip(finest.dims, level_indices(band.variable, finest, band.indices), strict=True)
-        )
+        indices = dict(zip(finest.dims, index, strict=True))
         return finest, indices | dict(zip(placement.grid.dims, (row, column), strict=True))
 
     def decoder(self, level: Variable) -> Decoder:

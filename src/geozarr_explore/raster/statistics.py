@@ -16,6 +16,7 @@ from geozarr_explore.catalog.variable import Variable
 from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.job import current_job
 from geozarr_explore.model.text import html_table
+from geozarr_explore.packing.time import NOT_A_TIME
 
 _BLOCK_CELLS = 2**21
 _BINS = 64
@@ -98,6 +99,8 @@ def _summarise(variable: Variable, key: tuple[range, ...]) -> _Part:
     if mask is not None and absent == raw.size:
         raw, mask, repeats = raw[:1], mask.reshape(-1)[:1], absent
     values = variable.decoder.numbers(raw, mask)
+    if variable.decoder.recipe.time is not None:
+        values = values[values != NOT_A_TIME]
     values = (values[~np.isnan(values)] if values.dtype.kind == "f" else values).astype(np.float64)
     if not values.size:
         return _Part(absent=absent)

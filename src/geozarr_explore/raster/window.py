@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,17 +58,6 @@ class Window:
         return np.moveaxis(values, self.level.plane.axes, (-2, -1)).reshape(
             len(self.y), len(self.x)
         )
-
-
-def level_indices(
-    variable: Variable, level: Variable, indices: Mapping[str, int]
-) -> tuple[int, ...]:
-    """The same slice at another level, where other dimensions may be coarser or reordered."""
-    names = level.dims if set(level.dims) == set(variable.dims) else variable.dims
-    sizes = variable.sizes
-    return tuple(
-        indices[dim] * size // sizes[dim] for dim, size in zip(names, level.shape, strict=True)
-    )
 
 
 def window_of(

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -153,9 +155,10 @@ class Hierarchy:
         for second in (False, True):
             keys = [(path, key) for path in remaining for key in self._keys(path, second)]
             answers = self.source.map(self._get, keys, "Reading metadata")
-            for (path, key), answer in zip(keys, answers, strict=True):
-                self._parse(files[path], path, key, answer)
-            remaining = [path for path in remaining if not self._interpret(path, files[path])]
+            with _without_collection():
+                for (path, key), answer in zip(keys, answers, strict=True):
+                    self._parse(files[path], path, key, answer)
+                remaining = [path for path in remaining if not self._interpret(path, files[path])]
             for path in remaining:
                 # An outage is not worth a second round of retries, and must not hide a node.
                 for failure in files[path].failures:
@@ -260,6 +263,18 @@ class Hierarchy:
                 group, _, name = document.path.rpartition("/")
                 self._names.setdefault(group or "/", {})[name] = None
                 self._sorted.pop(group or "/", None)
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Parsing makes millions of objects and no cycles; looking for cycles would double its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _may_mean_absent(failure: Error) -> bool:

@@ -1,4 +1,5 @@
 // A virtual tree: only the rows on screen exist in the page.
+import { Dropped } from "./channel.js";
 import { attempt, badge, debounced, fill, h, input, note } from "./dom.js";
 
 const ROW = 24;
@@ -19,7 +20,7 @@ export function treeView(app) {
     onkeydown: (event) => ["ArrowDown", "Enter"].includes(event.key) && scroller.focus(),
   });
   let page = { total: 0, start: 0, rows: [] };
-  let [selected, cursor, isFirst, keys] = [null, 0, true, Promise.resolve()];
+  let [selected, cursor, isFirst, keys, latest] = [null, 0, true, Promise.resolve(), null];
 
   const visible = () => Math.ceil((scroller.clientHeight || 600) / ROW);
   const squeeze = () => {
@@ -29,7 +30,16 @@ export function treeView(app) {
   const top = () => (scroller.scrollTop * squeeze()) / ROW;
   const refresh = () => attempt(messages, load);
 
+  /** Waits for the newest rows, even where scrolling asks for others meanwhile. */
   async function load() {
+    latest = fetchRows();
+    for (let awaited = null; awaited !== latest; ) {
+      awaited = latest;
+      await awaited.catch((error) => error instanceof Dropped || Promise.reject(error));
+    }
+  }
+
+  async function fetchRows() {
     const start = Math.max(0, Math.floor(top()) - MARGIN);
     page = await app.call("tree.rows", { start, count: visible() + 2 * MARGIN });
     draw();
@@ -73,7 +83,7 @@ export function treeView(app) {
     const first = Math.min(Math.max(top(), cursor + 1 - scroller.clientHeight / ROW), cursor);
     scroller.scrollTop = (first * ROW) / squeeze();
     if (isCovered()) draw();
-    else await load().catch(() => {});
+    else await load();
   }
 
   function toggle(row, expand) {

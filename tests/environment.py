@@ -1,4 +1,4 @@
-"""Shared by the tests and the docstring examples."""
+"""A pytest plug-in, so that it covers the docstring examples too."""
 
 import os
 

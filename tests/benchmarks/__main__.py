@@ -1,0 +1,42 @@
+"""Run with ``python -m tests.benchmarks``. It prints the table of docs/performance.md."""
+
+import argparse
+import os
+import platform
+import tempfile
+import warnings
+from importlib.metadata import version
+from pathlib import Path
+
+from tests.benchmarks import in_browser, in_process, memory
+from tests.benchmarks.inputs import Inputs
+
+CASES = {
+    "tree": in_process.trees,
+    "view": in_process.views,
+    "decode": in_process.decoding,
+    "import": in_process.importing,
+    "width": in_process.pyramid_width,
+    "nodes": memory.node_count,
+    "pans": memory.pans,
+    "first-image": in_browser.first_image,
+    "zoom": in_browser.zoom,
+    "footprint": in_browser.footprint,
+}
+
+parser = argparse.ArgumentParser("python -m tests.benchmarks")
+parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}; by default all")
+parser.add_argument("--keep", type=Path, help="a folder in which to keep the synthetic inputs")
+options = parser.parse_args()
+warnings.simplefilter("ignore")
+
+packages = ", ".join(f"{name} {version(name)}" for name in ("zarr", "xarray", "holoviews", "bokeh"))
+print(
+    f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, "
+    f"{packages}\n"
+)
+print("| Work | Beside | Ours | Theirs | Result | Target |\n|---|---|---|---|---|---|")
+with tempfile.TemporaryDirectory() as scratch, Inputs(options.keep or Path(scratch)) as inputs:
+    for name in options.cases or CASES:
+        for row in CASES[name](inputs):
+            print("|", " | ".join(row), "|", flush=True)

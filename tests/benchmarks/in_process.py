@@ -1,0 +1,142 @@
+"""Opening, viewing and decoding, beside xarray and zarr."""
+
+import subprocess
+import sys
+import tracemalloc
+from functools import partial
+
+import xarray as xr
+import zarr
+
+import geozarr_explore as gx
+from tests.benchmarks.inputs import box
+from tests.benchmarks.timing import at_most, faster, medians, megabytes, timed, verdict
+
+SCREEN = (1920, 1080)
+CORNER = (3000, 5000)
+
+
+def trees(inputs):
+    def walk(url):
+        return timed(lambda: lambda: list(gx.open(url).walk()))
+
+    def datatree(url, **options):
+        def work():
+            with zarr.config.set({"async.concurrency": 64}):
+                xr.open_datatree(url, engine="zarr", chunks=None, zarr_format=3, **options)
+
+        return timed(lambda: work)
+
+    def trips(work, action, target):
+        inputs.round_trips()
+        action()
+        count = inputs.round_trips()
+        return (
+            work,
+            "",
+            f"{count} in sequence",
+            "",
+            "",
+            verdict(f"at most {target}", count <= target),
+        )
+
+    url, work = inputs.over_http(inputs.tree()), "open and walk 2,001 nodes, consolidated, HTTP"
+    peers = (
+        datatree(url, consolidated=True),
+        datatree(url, consolidated=True, create_default_indexes=False),
+    )
+    walk(url)()
+    ours, default, bare = medians(3, walk(url), *peers, warm_up=False)
+    yield faster(work, "`xr.open_datatree`", ours, default, 50)
+    yield faster("the same", "with `create_default_indexes=False`", ours, bare, 10)
+    yield trips("the same, round trips", walk(url), 2)
+    url = inputs.over_http(inputs.unconsolidated_tree())
+    ours, theirs = medians(3, walk(url), datatree(url, consolidated=False), warm_up=False)
+    yield faster("the same, unconsolidated", "`xr.open_datatree`", ours, theirs, 15)
+    yield trips("the same, round trips to the first rows", lambda: gx.open(url).root.children(), 4)
+
+
+def _view(source, corner=CORNER):
+    return partial(gx.open(source)["0/v"].view, box(*corner, *SCREEN), SCREEN)
+
+
+def _zarr_window(source):
+    array = zarr.open_array(f"{source}/0/v", mode="r")
+    return lambda: array[CORNER[1] : CORNER[1] + SCREEN[1], CORNER[0] : CORNER[0] + SCREEN[0]]
+
+
+def views(inputs):
+    for kind in ("plain", "sharded"):
+        path = inputs.pyramid(kind == "sharded")
+        assert (_view(path)().values == _zarr_window(path)()).all()
+        for source in (path, inputs.over_http(path)):
+            times = medians(21, timed(partial(_view, source)), timed(partial(_zarr_window, source)))
+            if source is path:
+                yield at_most(
+                    f"`view()` of one screen, local, {kind}",
+                    "a zarr read of the window",
+                    *times,
+                    1.5,
+                )
+            else:
+                yield faster(
+                    f"`view()` of one screen, HTTP, {kind}",
+                    "the same, zarr's defaults",
+                    *times,
+                    1.5,
+                )
+
+
+def decoding(inputs):
+    def ours():
+        v = gx.open(inputs.packed())["v"]
+        return lambda: v.read().decoded
+
+    def theirs():
+        v = xr.open_zarr(inputs.packed(), chunks=None).v
+        return lambda: v.values
+
+    yield faster(
+        "`read().decoded`, 4096 × 4096, CF-packed",
+        "xarray's `.values`",
+        *medians(11, timed(ours), timed(theirs)),
+        1.5,
+    )
+
+
+def importing(inputs):
+    def measure(module):
+        code = (
+            f"import time; start = time.perf_counter(); import {module}; "
+            "print(time.perf_counter() - start)"
+        )
+        return lambda: float(subprocess.check_output([sys.executable, "-c", code]))
+
+    yield at_most(
+        "`import geozarr_explore`",
+        "`import xarray`",
+        *medians(5, measure("geozarr_explore"), measure("xarray")),
+        1 / 3,
+    )
+
+
+def pyramid_width(inputs):
+    views = [partial(_view, inputs.wide_pyramid(power), (300, 300)) for power in (20, 12)]
+
+    def peak(prepare):
+        work = prepare()
+        tracemalloc.start()
+        work()
+        size = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return size
+
+    work, beside = "`view()` on a pyramid 2^20 px wide", "one 2^12 px wide"
+    yield at_most(work, beside, *medians(41, *map(timed, views)), 1.2)
+    yield at_most(
+        "the same, peak memory",
+        beside,
+        *medians(5, *(partial(peak, view) for view in views)),
+        1.2,
+        megabytes,
+    )

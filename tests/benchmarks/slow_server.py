@@ -1,0 +1,43 @@
+"""Serves a folder on loopback, 50 ms late, from a process of its own."""
+
+import asyncio
+import sys
+import time
+from pathlib import Path
+
+from aiohttp import web
+
+DELAY = 0.05
+ROOT, spans = Path(sys.argv[1]), []
+
+
+async def round_trips(request):
+    """The longest run of requests that each began after the one before had ended."""
+    trips, reached = 0, 0
+    for start, end in sorted(spans, key=lambda span: span[1]):
+        if start >= reached:
+            trips, reached = trips + 1, end
+    spans.clear()
+    return web.Response(text=str(trips))
+
+
+async def file(request):
+    start = time.monotonic()
+    await asyncio.sleep(DELAY)
+    spans.append((start, time.monotonic()))
+    path = ROOT / request.match_info["path"]
+    if path.is_dir():
+        names = (entry.name + "/" * entry.is_dir() for entry in path.iterdir())
+        return web.Response(
+            text="".join(f'<a href="{name}">{name}</a>' for name in names), content_type="text/html"
+        )
+    if not path.is_file():
+        return web.Response(status=404)
+    return (
+        web.Response(body=path.read_bytes()) if path.suffix == ".json" else web.FileResponse(path)
+    )
+
+
+app = web.Application()
+app.add_routes([web.get("/round-trips", round_trips), web.get("/{path:.*}", file)])
+web.run_app(app, host="127.0.0.1", port=int(sys.argv[2]), print=lambda text: print(flush=True))
