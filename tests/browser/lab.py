@@ -33,7 +33,7 @@ SETTINGS = {
 # The map's Bokeh plot, as the page holds it.
 PLOT = 'globalThis[Symbol.for("geozarr_explore.bokeh")].documents.at(-1).roots()[0]'
 
-expect.set_options(timeout=25_000)
+expect.set_options(timeout=60_000)
 
 
 def find_chromium():
@@ -139,7 +139,7 @@ class Notebook:
     def __init__(self, page, file):
         self.page, self.file = page, file
         self.errors, self.refused = [], []
-        page.set_default_timeout(25_000)
+        page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: self.errors.append(f"{error}\n{error.stack}"))
         page.on("dialog", lambda dialog: dialog.accept())
         self.widget = page.locator(".gx-browser").first

@@ -191,7 +191,7 @@ class Catalog:
         name = paths.basename(path).casefold()
         missing, _, rest = path[len(group) :].lstrip("/").partition("/")
         names = {child.name.casefold(): child.path for child in nearby}
-        close = [names[n] for n in difflib.get_close_matches(missing.casefold(), names, 3)]
+        close = [names[n] for n in difflib.get_close_matches(missing.casefold(), names, 3, 0.66)]
         close = [f"{p}/{rest}" if rest and self.find(f"{p}/{rest}") else p for p in close]
         elsewhere = self.hierarchy.named(name)[:50]
         elsewhere.sort(key=lambda other: -difflib.SequenceMatcher(None, path, other).ratio())

@@ -147,7 +147,9 @@ class Layers:
         drawn = [
             a
             for a in arrays
-            if a.plane and 0 not in a.shape and catalog.references.role(a.document) == "data"
+            if a.plane
+            and 0 not in a.shape
+            and catalog.references.role(a.document, in_group=True) == "data"
         ]
         return sorted(drawn, key=lambda a: (not (a.plane and a.plane.is_spatial), -_cells(a)))
 

@@ -78,13 +78,24 @@ class References:
         found = list(self._incoming.get(path, ()))
         return sorted(found, key=lambda reference: (reference.source, reference.attribute))
 
-    def role(self, document: Document) -> str:
-        """``"data"``, or what kind of secondary array this is by what has been read so far."""
+    def role(self, document: Document, in_group: bool = False) -> str:
+        """``"data"``, or what kind of secondary array this is, by the references resolved so far.
+
+        With `in_group`, only those of the array's own group count. Once they are resolved, the
+        answer does not depend on what else has been looked at.
+        """
         if any(key in document.attrs for key in GRID_MAPPING_KEYS) and len(document.shape) < 2:
             return "grid_mapping"
         if self._catalog.variable(document.path).is_dimension_coordinate:
             return "coordinates"
-        roles = {reference.role for reference in list(self._incoming.get(document.path, ()))}
+        group = paths.parent(document.path)
+        incoming = list(self._incoming.get(document.path, ()))
+        roles = {
+            r.role for r in incoming if not in_group or group in (r.source, paths.parent(r.source))
+        }
+        if len(document.shape) > 1:
+            # Sea level and surface pressure are terms of a formula, but results in their own right.
+            roles.discard("formula_terms")
         if document.name.endswith(("_bnds", "_bounds")):
             return "bounds"
         if (
@@ -260,7 +271,11 @@ class References:
             what, fix = "is in another file, as external_variables says", "Nothing need change."
             return Resolution(link, reference, _finding(link, "ref-external", "info", what, fix))
         present = [path for path in tried if self._catalog.find(path)]
-        matches = tuple(self._catalog.near_matches(tried[0])) if tried and not present else ()
+        matches = (
+            tuple(m for m in self._catalog.near_matches(tried[0]) if m != link.holder)
+            if tried and not present
+            else ()
+        )
         if present and link.pointer is not None:
             what = f"reaches {present[0]}, which has nothing at {quote(link.pointer)}"
             fix = 'Correct "attribute". It is a JSON pointer such as "/attributes/crs".'

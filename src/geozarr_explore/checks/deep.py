@@ -71,7 +71,7 @@ def deep_findings(catalog: Catalog, documents: list[Document]) -> Iterator[Findi
         f"coordinates, and compared {count(len(compared), 'consolidated node')} with the live "
         "metadata."
     )
-    yield Finding("deep-sample", "info", catalog.root, message, "Other chunks were not looked at.")
+    yield Finding("deep-sample", "info", catalog.root, message, "Nothing need change.")
 
 
 def _sample_keys(array: Variable) -> list[tuple[range, ...]]:

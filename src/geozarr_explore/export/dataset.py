@@ -89,7 +89,9 @@ class DatasetBuilder:
         arrays = [array for array in arrays if array.name not in self._drop]
         for array in arrays:
             array.catalog.references.of(array.document)
-        roles = {array: array.catalog.references.role(array.document) for array in arrays}
+        roles = {
+            array: array.catalog.references.role(array.document, in_group=True) for array in arrays
+        }
         data = [array for array in arrays if roles[array] == "data" or as_data]
         self._reserved = {array.name for array in data}
         self._own = set(data)
@@ -373,4 +375,5 @@ def node_dataset(catalog: Catalog, path: str, **options: Any) -> xr.Dataset:
         raise StoreError(f"{document.findings[0].message} {document.findings[0].fix}")
     if document.kind == "array":
         return DatasetBuilder(**options).build([catalog.variable(document.path)], {}, as_data=True)
+    catalog.references.of(document)
     return DatasetBuilder(**options).build(catalog.arrays(document.path), document.attrs)

@@ -12,7 +12,7 @@ from geozarr_explore.model.finding import Finding
 from geozarr_explore.model.numbers import as_number, finite_numbers
 from geozarr_explore.model.text import quote
 from geozarr_explore.packing.casting import type_range
-from geozarr_explore.packing.codec_steps import ScaleOffset
+from geozarr_explore.packing.codec_steps import ScaleOffset, signed
 from geozarr_explore.packing.digits import stored_text
 from geozarr_explore.packing.recipe import Nodata, Recipe, Scaling
 
@@ -156,7 +156,7 @@ def _unapplied_offset(recipe: Recipe, scopes: Sequence[Mapping[str, Any]]) -> It
         offset, fault = origin, "add_offset is -1000, which Sentinel-2 means in stored counts"
     else:
         return
-    text = f"Sentinel-2: (raw + {offset:g}) / {quantification:g}"
+    text = f"Sentinel-2: (raw {signed(offset)}) / {quantification:g}"
     reading = _rescaled(recipe, "sentinel-2", text, 1 / quantification, offset / quantification)
     yield _doubt(recipe, fault, [reading], _pointer(recipe))
 

@@ -7,10 +7,8 @@ HoloViews update and leaves no Bokeh document in the kernel.
 from __future__ import annotations
 
 import threading
-from pathlib import Path
 from typing import Any
 
-import bokeh
 import holoviews as hv
 import numpy as np
 from bokeh.embed import json_item
@@ -21,10 +19,6 @@ from geozarr_explore.plot import image
 from geozarr_explore.raster.scene import Picture, Scene
 
 _lock = threading.Lock()
-
-
-def bokeh_script() -> bytes:
-    return (Path(bokeh.__file__).parent / "server/static/js/bokeh.min.js").read_bytes()
 
 
 def _figure(plot: Any) -> Any:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import sys
 import threading
 from contextlib import suppress
+from importlib.metadata import distribution
 
+from geozarr_explore.model.collector import without_collection
 from geozarr_explore.model.kernel import in_kernel
 
 _lock = threading.RLock()
@@ -14,7 +16,7 @@ _loaded_by: list[object] = []
 
 def load() -> None:
     """Two threads that import parts of one package at once can see it half made."""
-    with _lock:
+    with _lock, without_collection():
         import holoviews.plotting.bokeh  # noqa: F401
 
 
@@ -34,6 +36,11 @@ def warm() -> None:
 
     if "holoviews.plotting.bokeh" not in sys.modules:
         threading.Thread(target=quietly, name="geozarr-warm", daemon=True).start()
+
+
+def bokeh_script() -> bytes:
+    """BokehJS, found without importing Bokeh, so that the page can compile it meanwhile."""
+    return distribution("bokeh").locate_file("bokeh/server/static/js/bokeh.min.js").read_bytes()
 
 
 def load_for_cell() -> None:

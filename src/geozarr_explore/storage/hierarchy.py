@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import gc
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from geozarr_explore.model import paths
+from geozarr_explore.model.collector import without_collection
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.errors import Error, LimitError, StoreError
 from geozarr_explore.model.finding import Finding
@@ -155,7 +154,7 @@ class Hierarchy:
         for second in (False, True):
             keys = [(path, key) for path in remaining for key in self._keys(path, second)]
             answers = self.source.map(self._get, keys, "Reading metadata")
-            with _without_collection():
+            with without_collection():
                 for (path, key), answer in zip(keys, answers, strict=True):
                     self._parse(files[path], path, key, answer)
                 remaining = [path for path in remaining if not self._interpret(path, files[path])]
@@ -263,18 +262,6 @@ class Hierarchy:
                 group, _, name = document.path.rpartition("/")
                 self._names.setdefault(group or "/", {})[name] = None
                 self._sorted.pop(group or "/", None)
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Parsing makes millions of objects and no cycles; looking for cycles would double its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _may_mean_absent(failure: Error) -> bool:

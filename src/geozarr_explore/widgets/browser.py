@@ -18,6 +18,7 @@ from geozarr_explore.catalog.catalog import Catalog
 from geozarr_explore.export import snippets
 from geozarr_explore.model import paths
 from geozarr_explore.model.errors import Error, SelectionError, StoreError
+from geozarr_explore.model.kernel import in_kernel
 from geozarr_explore.model.text import html_table, printable, strict_json, text_table
 from geozarr_explore.packing.calculator import EXAMPLE
 from geozarr_explore.plot import libraries
@@ -287,6 +288,8 @@ def browse(source: Any = None, node: str | None = None, **options: Any) -> Brows
 
 def panel_widget(only: str | None, source: Any, node: str | None, **options: Any) -> Browser:
     """The browser, or `only` one of its panels."""
+    if only == "map" and in_kernel():
+        libraries.warm()
     if isinstance(source, Node):
         source, node = Store(source._catalog), paths.resolve(source.path, node or ".")
     if source is None or isinstance(source, Store):

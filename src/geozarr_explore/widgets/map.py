@@ -10,6 +10,7 @@ import numpy as np
 
 from geozarr_explore.api.nodes import Array, Group
 from geozarr_explore.catalog.catalog import Catalog
+from geozarr_explore.catalog.dimensions import axis_role
 from geozarr_explore.catalog.variable import Variable
 from geozarr_explore.export.snippets import call
 from geozarr_explore.model.errors import SelectionError
@@ -59,7 +60,9 @@ class Map(Panel):
         return common | {
             "variables": dict(sorted((name, a.path) for name, a in companions(variable).items())),
             "sliders": [
-                (dim, size) for dim, size in variable.sizes.items() if dim not in grid.dims
+                (dim, size, _is_time(variable, dim))
+                for dim, size in variable.sizes.items()
+                if dim not in grid.dims
             ],
             "levels": [(level.path, describe.level_row(level)) for level in levels],
             "level_header": describe.LEVEL_HEADER,
@@ -70,10 +73,7 @@ class Map(Panel):
 
     @request
     def script(self) -> Binary:
-        libraries.load()
-        from geozarr_explore.plot.embedded import bokeh_script
-
-        return Binary(None, bokeh_script())
+        return Binary(None, libraries.bokeh_script())
 
     @request
     def figure(self, settings: Settings) -> Binary:
@@ -241,6 +241,11 @@ class Map(Panel):
         stored, decoded, _ = values._cell(())
         has_unit = values.units not in (None, "1") and not np.isnan(values.decoded)
         return stored if scene.raw else f"{decoded} {values.units}" if has_unit else decoded
+
+
+def _is_time(variable: Variable, dim: str) -> bool:
+    axis = variable.declared_axis(dim)
+    return axis_role(dim, axis.attrs if axis else {}) == "T"
 
 
 def _limits(settings: Settings) -> list[float | None]:

@@ -119,6 +119,7 @@ export function calculatorPanel(app, path) {
     info = await app.call("calculator.describe", { path });
     origin.textContent = info.origin;
     adopt(info.form);
+    entries.raw.control.value = form.raw;
   });
   return { el, state: () => form };
 }

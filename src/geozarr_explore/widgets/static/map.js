@@ -8,9 +8,9 @@ const [SETTLE, PATIENCE] = [30, 150];
 
 export function mapPanel(app, path) {
   const [top, messages, host, details] = [h("div"), h(".overlay"), h(".canvas"), h(".picked")];
-  const [level, readout, buttons] = [h("span.level"), h("span.grow.readout"), h("span")];
+  const [level, readout, buttons] = [h("span.level"), h("span.readout"), h("span.field")];
   const busy = h(".spinner", { role: "status" }, "Loading…");
-  const el = h(".panel.map", null, top, h(".viewer", null, host, messages, busy), h(".bar", null, level, readout, buttons), details);
+  const el = h(".panel.map", null, top, h(".viewer", null, host, messages, busy), h(".bar", null, level, buttons, readout), details);
   let [info, settings, controls, figure, canvas, line, shown, pointer] = [];
   let [isUnlimited, isGone, drawing, working] = [false, false, 0, 0];
 
@@ -35,7 +35,7 @@ export function mapPanel(app, path) {
     const actions = { restyle, reframe, switchTo: (other) => busyWith(() => start(other)), home: () => canvas?.home() };
     controls = mapControls(app, info, settings, actions);
     fill(top, controls.el);
-    fill(buttons, controls.home);
+    fill(buttons, controls.buttons);
     closeDetails();
     await redraw(kept.space === JSON.stringify(info.space) ? kept.bbox : null);
   }

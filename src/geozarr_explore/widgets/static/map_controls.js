@@ -31,11 +31,13 @@ export function mapControls(app, info, settings, { restyle, reframe, switchTo, h
   const names = Object.keys(info.variables);
   const own = names.find((name) => info.variables[name] === info.path);
 
-  function slider([dim, size]) {
+  /** Colours hold still through time, so that dates compare. Another depth or band gets its own. */
+  function slider([dim, size, isTime]) {
+    const refit = () => isTime || settings.rgb || restyle();
     const label = h("output.note");
     const describe = () => app.call("map.label", { path: info.path, dim, index: settings.select[dim] }, { lane: `map.label ${dim}`, quiet: true })
       .then((text) => (label.textContent = text ? `${text} [${settings.select[dim]}]` : `index ${settings.select[dim]}`), () => {});
-    const el = h("input", { type: "range", min: 0, max: size - 1, "aria-label": dim, oninput: () => move(Number(el.value)) });
+    const el = h("input", { type: "range", min: 0, max: size - 1, "aria-label": dim, oninput: () => move(Number(el.value)), onchange: refit });
     function move(index) {
       el.value = settings.select[dim] = Math.max(0, Math.min(index, size - 1));
       describe();
@@ -43,7 +45,7 @@ export function mapControls(app, info, settings, { restyle, reframe, switchTo, h
     }
     el.value = settings.select[dim];
     describe();
-    const step = (text, by, word) => button(text, () => move(settings.select[dim] + by), { "aria-label": `${word} ${dim}`, class: "gx-tool" });
+    const step = (text, by, word) => button(text, () => refit(move(settings.select[dim] + by)), { "aria-label": `${word} ${dim}`, class: "gx-tool" });
     return h("span.field", null, h("span", null, dim), size > 1 && [step("‹", -1, "Previous"), el, step("›", 1, "Next")], label);
   }
 
@@ -89,7 +91,7 @@ export function mapControls(app, info, settings, { restyle, reframe, switchTo, h
 
   return {
     el,
-    home: button("Whole array", home),
+    buttons: [!info.classes && button("Fit colours", revalue, { title: "Set the colour limits from this slice" }), button("Whole array", home)],
     showLevel,
     showFigure({ limits, cmaps }) {
       [low.placeholder, high.placeholder] = limits[0].map((end) => String(Number(end.toPrecision(4))));

@@ -14,7 +14,7 @@ export function valuesPanel(app, path, startCell) {
   const units = combo("Unit", "", { size: 10, onchange: () => change({ units: units.el.value.trim() }) });
   const fields = {};
   let [info, sizes, rowDim, columnDim, cell, shown] = [null, {}, null, null, null, null];
-  let [cellWidth, labelWidth, isConfirmed, placed] = [64, 96, false, [0, 0]];
+  let [cellWidth, labelWidth, isConfirmed, placed] = [52, 44, false, [0, 0]];
 
   const axes = () => [[columnDim, "scrollLeft", cellWidth, "Width"], [rowDim, "scrollTop", ROW, "Height"]];
   const last = (dim) => Math.max(0, sizes[dim] - (view.counts[dim] ?? 1));

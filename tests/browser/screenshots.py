@@ -1,0 +1,56 @@
+"""Makes the manual's screenshots: ``python -m tests.browser.screenshots``."""
+
+import tempfile
+from pathlib import Path
+
+from tests.browser.lab import open_lab
+
+IMAGES = Path(__file__).parents[2] / "docs/images"
+BANDS = "/measurements/reflectance"
+
+
+def shoot(notebook, name, part=None):
+    notebook.settle()
+    notebook.page.wait_for_timeout(500)
+    (part or notebook.widget).screenshot(path=IMAGES / f"{name}.png")
+
+
+def main(lab):
+    def browse(arguments):
+        return lab.notebook(f"%load_ext geozarr_explore\n%geozarr {arguments}")
+
+    with browse("sample:sentinel2") as notebook:
+        for path in (f"{BANDS}/r10m", f"{BANDS}/r10m/b04"):
+            notebook.row(path).click()
+        shoot(notebook, "overview")
+        notebook.tab("Calculator")
+        shoot(notebook, "calculator")
+        notebook.tab("Map")
+        notebook.control("Composite").select_option("variables")
+        notebook.settle()
+        notebook.zoom(2)
+        notebook.point(0.55, 0.4)
+        shoot(notebook, "map", notebook.page.locator(".jp-Cell").first)
+    with browse("sample:cmip6 /gr/day/ssp245/r1i1p1f1/tasmax") as notebook:
+        notebook.tab("References")
+        shoot(notebook, "references")
+    with browse("sample:broken /packing/hdf_eos") as notebook:
+        notebook.row("/structure").get_by_role("img").wait_for()
+        notebook.tab("Values")
+        notebook.panel.get_by_label("HDF-EOS").check()
+        shoot(notebook, "values")
+        notebook.tab("Checks")
+        shoot(notebook, "checks")
+    with browse("sample:ocean /fields/temp") as notebook:
+        notebook.dark()
+        notebook.tab("Map")
+        notebook.control("s_rho").fill("7")
+        notebook.settle()
+        notebook.page.mouse.click(*notebook.point(0.45, 0.45))
+        notebook.panel.get_by_role("button", name="Series along time").click()
+        shoot(notebook, "series-dark")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, open_lab(folder) as running:
+        main(running)
