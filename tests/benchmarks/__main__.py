@@ -14,6 +14,7 @@ from tests.benchmarks.inputs import Inputs
 CASES = {
     "tree": in_process.trees,
     "view": in_process.views,
+    "second-view": in_process.second_view,
     "decode": in_process.decoding,
     "import": in_process.importing,
     "width": in_process.pyramid_width,

@@ -39,6 +39,7 @@ SOURCE = """[globalThis[Symbol.for("geozarr_explore.bokeh")], globalThis.Bokeh]
   .flatMap((Bokeh) => Bokeh?.documents ?? []).flatMap((doc) => [...doc.all_models])
   .find((model) => model.get_column?.("image"))"""
 SHARP = f"{SOURCE}?.get_column('image')[0].shape[0] >= 200"
+STILL = "document.querySelector('.gx-still')?.height >= 200"
 WHEEL_TO_PAINT = f"""() => {{
   const source = {SOURCE};
   const frame = () => new Promise(requestAnimationFrame);
@@ -53,18 +54,21 @@ WHEEL_TO_PAINT = f"""() => {{
 
 
 def first_image(inputs):
-    def measure(lab, code):
+    def measure(lab, code, shown):
         with lab.notebook(code.format(path=inputs.pyramid()), run=False) as notebook:
             notebook.evaluate("0")
             notebook.page.wait_for_timeout(2000)
             start = time.perf_counter()
             notebook.command("notebook:run-all-cells")
-            notebook.page.wait_for_function(SHARP, polling=50, timeout=300_000)
+            notebook.page.wait_for_function(shown, polling=50, timeout=300_000)
             return time.perf_counter() - start
 
     with tempfile.TemporaryDirectory() as folder, open_lab(folder) as lab:
-        times = medians(3, partial(measure, lab, OURS), partial(measure, lab, RASTERIZE))
-    yield faster("fresh kernel to first map image", "`hvplot.image(rasterize=True)`", *times, 10)
+        runs = (OURS, f"{STILL} || {SHARP}"), (OURS, SHARP), (RASTERIZE, SHARP)
+        first, live, theirs = medians(3, *(partial(measure, lab, *run) for run in runs))
+    peer = "`hvplot.image(rasterize=True)`"
+    yield faster("fresh kernel to first map image", peer, first, theirs, 10)
+    yield faster("the same, until it has axes and can be zoomed", peer, live, theirs)
 
 
 def zoom(inputs):

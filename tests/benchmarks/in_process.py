@@ -60,9 +60,13 @@ def _view(source, corner=CORNER):
     return partial(gx.open(source)["0/v"].view, box(*corner, *SCREEN), SCREEN)
 
 
+def _window(corner):
+    return tuple(slice(corner[at], corner[at] + SCREEN[at]) for at in (1, 0))
+
+
 def _zarr_window(source):
     array = zarr.open_array(f"{source}/0/v", mode="r")
-    return lambda: array[CORNER[1] : CORNER[1] + SCREEN[1], CORNER[0] : CORNER[0] + SCREEN[0]]
+    return lambda: array[_window(CORNER)]
 
 
 def views(inputs):
@@ -85,6 +89,25 @@ def views(inputs):
                     *times,
                     1.5,
                 )
+
+
+def second_view(inputs):
+    """The shard indexes are known by now, which saves one of two round trips."""
+    url = inputs.over_http(inputs.pyramid(sharded=True))
+    beside = CORNER[0], CORNER[1] + 1600
+
+    def ours():
+        view = gx.open(url)["0/v"].view
+        view(box(*beside, *SCREEN), SCREEN)
+        return partial(view, box(*CORNER, *SCREEN), SCREEN)
+
+    def theirs():
+        array = zarr.open_array(f"{url}/0/v", mode="r")
+        array[_window(beside)]
+        return lambda: array[_window(CORNER)]
+
+    work = "`view()` of a second screen of those shards, no chunk in common"
+    yield faster(work, "the same, zarr's defaults", *medians(21, timed(ours), timed(theirs)))
 
 
 def decoding(inputs):

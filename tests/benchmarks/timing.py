@@ -35,7 +35,7 @@ def verdict(target, is_met):
     return f"{target}: {'met' if is_met else '**missed**'}"
 
 
-def faster(work, beside, ours, theirs, target):
+def faster(work, beside, ours, theirs, target=None):
     ratio = theirs / ours
     return (
         work,
@@ -43,7 +43,7 @@ def faster(work, beside, ours, theirs, target):
         seconds(ours),
         seconds(theirs),
         f"{ratio:.3g}× faster",
-        verdict(f"{target}×", ratio >= target),
+        verdict(f"{target}×", ratio >= target) if target else "",
     )
 
 

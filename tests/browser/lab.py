@@ -30,6 +30,8 @@ SETTINGS = {
     "@jupyterlab/apputils-extension:notification": {"fetchNews": "false", "checkForUpdates": False},
     "@jupyterlab/notebook-extension:tracker": {"windowingMode": "none"},
 }
+# Panel 1.9, which Python 3.11 gets, asks for these around every HoloViews plot, and does without.
+OLD_PANEL_STYLES = "https://cdn.holoviz.org/panel/1.9."
 # The map's Bokeh plot, as the page holds it.
 PLOT = 'globalThis[Symbol.for("geozarr_explore.bokeh")].documents.at(-1).roots()[0]'
 
@@ -140,12 +142,18 @@ class Notebook:
         self.page, self.file = page, file
         self.errors, self.refused = [], []
         page.set_default_timeout(60_000)
-        page.on("pageerror", lambda error: self.errors.append(f"{error}\n{error.stack}"))
+        page.on("pageerror", self.thrown)
         page.on("dialog", lambda dialog: dialog.accept())
         self.widget = page.locator(".gx-browser").first
 
+    def thrown(self, error):
+        # Notebook 7 may throw this while it loads its own settings, with or without any widget.
+        if not ("reading 'schema'" in error.message and "/notebook_core." in error.stack):
+            self.errors.append(f"{error}\n{error.stack}")
+
     def refuse(self, route):
-        self.refused.append(route.request.url)
+        if not route.request.url.startswith(OLD_PANEL_STYLES):
+            self.refused.append(route.request.url)
         route.abort()
 
     def wait_for_kernel(self):

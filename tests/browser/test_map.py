@@ -41,6 +41,37 @@ def test_the_first_row_is_drawn_on_top_at_true_aspect(run, write, attrs):
     )
 
 
+def test_a_still_stands_in_until_the_plotting_libraries_have_loaded(run, write):
+    folder = write({"v": array(np.arange(24, dtype="f4").reshape(4, 6), "yx", UTM)})
+    notebook = run(
+        "import threading\nfrom geozarr_explore.plot import libraries\n"
+        "load, gate = libraries.load, threading.Event()\n"
+        f"libraries.load = lambda: gate.wait() and load()\n%geozarr_plot '{folder}' v"
+    )
+    still = notebook.panel.locator(".gx-still")
+    expect(still).to_be_visible()
+    box = still.bounding_box()
+    assert box["width"] / box["height"] == pytest.approx(6 / 4, rel=0.01)
+    assert colour_at(notebook, box["x"] + 9, box["y"] + 9) == pytest.approx((68, 1, 84), abs=3)
+    notebook.evaluate("gate.set()")
+    expect(notebook.panel).to_have_attribute("data-level", "/v")
+    expect(still).to_have_count(0)
+
+
+def test_fit_colours_takes_the_limits_from_the_view(run, write):
+    rows = np.repeat(np.arange(1000, dtype="f4")[:, None], 1000, axis=1)
+    notebook = run(f"%geozarr_plot '{write({'v': array(rows, 'yx', UTM)})}' v")
+    expect(notebook.panel).to_have_attribute("data-level", "/v")
+    notebook.zoom(3)
+    _, ymin, _, ymax = notebook.ranges()
+    notebook.panel.get_by_role("button", name="Fit colours").click()
+    notebook.settle()
+    ends = (notebook.control(f"{end} colour limit") for end in ("low", "high"))
+    assert [float(end.get_attribute("placeholder")) for end in ends] == pytest.approx(
+        np.percentile([(4e6 - ymax) / 10, (4e6 - ymin) / 10], [2, 98]), abs=2
+    )
+
+
 def test_zoom_pan_click_and_reload(run, write, serve):
     server = serve(write(pyramid(2048, 4, chunks=(256, 256)), consolidate=True))
     notebook = run(f"%geozarr {server.store} 0/v")

@@ -20,5 +20,6 @@ def test_a_tutorial_runs_and_is_committed_without_outputs(path, tmp_path, monkey
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     assert outputs
     # A magic reports a mistake on stderr, and does not raise.
-    said = "".join(output.text for output in outputs if output.get("name") == "stderr")
-    assert not said or "Warning" in said
+    said = [output.text for output in outputs if output.get("name") == "stderr"]
+    # zarr 3.1 warns whenever it consolidates metadata.
+    assert [text for text in said if "ZarrUserWarning: Consolidated" not in text] == []

@@ -117,6 +117,12 @@ def test_past_the_budget_the_middle_is_shown_with_the_cost_of_the_rest(write):
     assert store.io.chunk_requests * 32 * 32 * 4 <= 100_000
 
 
+def test_past_the_budget_all_of_what_is_read_is_shown(write):
+    folder = write({"v": array(np.ones((300, 300), "u1"), "yx", UTM, chunks=(100, 100))})
+    store = gx.open(folder, limits=gx.Limits(preview_bytes=10_000))
+    assert min(store["v"].plot()[()].data.shape) >= 96
+
+
 def test_a_basemap_is_off_unless_asked_for(one):
     v = one(CELLS, UTM)
     assert not figure(v.plot()).select(TileRenderer)

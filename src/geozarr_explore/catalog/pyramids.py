@@ -269,8 +269,9 @@ def _ratio(source: int, own: int) -> float:
 
 
 def _fits(scale: tuple[float, float], plane: Plane, source: Plane) -> bool:
+    """Whether the scale explains the shapes, with the last cell trimmed or padded."""
     return all(
-        abs(big / n - small) < 1.001
+        abs(big / n - small) < 1
         for big, n, small in zip(source.shape, scale, plane.shape, strict=True)
     )
 

@@ -16,6 +16,7 @@ from bokeh.models import PanTool, SaveTool, WheelZoomTool, ZoomInTool, ZoomOutTo
 from numpy.typing import NDArray
 
 from geozarr_explore.plot import image
+from geozarr_explore.plot.colours import Colouring, pixels
 from geozarr_explore.raster.scene import Picture, Scene
 
 _lock = threading.Lock()
@@ -35,12 +36,13 @@ def line_item(curve: Any) -> dict[str, Any]:
         return dict(json_item(_figure(curve)))
 
 
-def map_item(scene: Scene, colours: image.Colouring, tiles: bool | str) -> dict[str, Any]:
+def map_item(scene: Scene, colours: Colouring, tiles: bool | str, narrow: bool) -> dict[str, Any]:
     """A map that holds the scene's overview. Its sources are named image, edges and mark."""
+    options = image.image_options(scene, colours)
+    if narrow and not (scene.is_rgb or scene.classes):
+        options |= {"colorbar_position": "bottom", "colorbar_opts": {"height": 10, "padding": 2}}
     drawn = image.element(scene, scene.overview, colours)
-    drawn = drawn.opts(
-        backend="bokeh", default_tools=[], title="", **image.image_options(scene, colours)
-    )
+    drawn = drawn.opts(backend="bokeh", default_tools=[], title="", **options)
     with _lock:
         figure = _figure(
             image.basemap(tiles).opts(backend="bokeh", default_tools=[]) * drawn if tiles else drawn
@@ -56,13 +58,15 @@ def map_item(scene: Scene, colours: image.Colouring, tiles: bool | str) -> dict[
             active_scroll=wheel,
             active_drag=pan,
         )
+        if scene.shown_crs is not None and scene.shown_crs.is_geographic:
+            figure.yaxis.bounds = (-90, 90)
         figure.update(toolbar_location="right", title=None, min_border_left=0)
         return dict(json_item(figure))
 
 
-def image_buffer(scene: Scene, picture: Picture, colours: image.Colouring) -> NDArray[Any]:
+def image_buffer(scene: Scene, picture: Picture, colours: Colouring) -> NDArray[Any]:
     """The picture as Bokeh's image glyphs take it: the first row has the lowest y."""
-    data = image.pixels(scene, picture, colours)[::-1]
+    data = pixels(scene, picture, colours)[::-1]
     if scene.is_rgb:
         return np.ascontiguousarray(data).view("<u4")[..., 0]
     # float32 halves what is sent, unless it would blur the colour scale.

@@ -11,6 +11,7 @@ from geozarr_explore.model.collector import without_collection
 from geozarr_explore.model.kernel import in_kernel
 
 _lock = threading.RLock()
+_done = threading.Event()
 _loaded_by: list[object] = []
 
 
@@ -18,6 +19,13 @@ def load() -> None:
     """Two threads that import parts of one package at once can see it half made."""
     with _lock, without_collection():
         import holoviews.plotting.bokeh  # noqa: F401
+        import pandas  # noqa: F401 - HoloViews would import it for its first plot.
+
+        _done.set()
+
+
+def is_loaded() -> bool:
+    return _done.is_set()
 
 
 def wait() -> None:
@@ -34,7 +42,7 @@ def warm() -> None:
         with suppress(Exception):
             load()
 
-    if "holoviews.plotting.bokeh" not in sys.modules:
+    if not is_loaded():
         threading.Thread(target=quietly, name="geozarr-warm", daemon=True).start()
 
 

@@ -16,6 +16,7 @@ from geozarr_explore.catalog.variable import Variable
 from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.grid import Bounds
 from geozarr_explore.plot import image
+from geozarr_explore.plot.colours import colouring
 from geozarr_explore.plot.line import Series
 from geozarr_explore.raster.scene import Scene, can_draw, make_scene
 from geozarr_explore.raster.viewport import Viewport, make_viewport
@@ -121,9 +122,7 @@ def _framed(bounds: Bounds, options: dict[str, Any]) -> tuple[Bounds, tuple[int,
 
 def _live_map(scene: Scene, basemap: Any, options: dict[str, Any]) -> Any:
     is_log = options.pop("logz", False) or options.pop("cnorm", None) == "log"
-    colours = image.colouring(
-        scene, options.pop("clim", None), options.pop("cmap", None), bool(is_log)
-    )
+    colours = colouring(scene, options.pop("clim", None), options.pop("cmap", None), bool(is_log))
     home, size = _framed(scene.bounds, options)
     title = options.pop("title", None)
     # hvPlot's switches that have no meaning here, where the image is already one screen.
@@ -179,7 +178,10 @@ def _hover(scene: Scene) -> HoverTool:
             [("class", "@image{custom}")],
             {"@image": CustomJSHover(args={"names": names}, code=code)},
         )
-    tips += [("x", "$x{0.[00000]}"), ("y", "$y{0.[00000]}")]
+    # Without reprojection a tenth of a cell is digits enough.
+    cell = 1e-4 if scene.crs else min(scene.placement.cell_size)
+    digits = "0" * int(np.clip(1 - np.floor(np.log10(cell)), 1, 10))
+    tips += [(axis, f"${axis}{{0.[{digits}]}}") for axis in "xy"]
     xmin, ymin, xmax, ymax = scene.bounds
     steps = np.linspace(0, 1, _LATTICE + 1)
     crs = scene.shown_crs

@@ -169,11 +169,10 @@ class Scene:
         is_enough = cheap.unread is None or np.isfinite(cheap.values).any()
         return cheap if is_enough else unpinned._picture(whole, self.budget)
 
-    def limits(self, log: bool = False) -> list[tuple[float, float]]:
-        """The 2nd and 98th percentile of each band. They do not depend on the viewport."""
-        return [
-            robust_limits(self.overview.values[..., band], log) for band in range(len(self.bands))
-        ]
+    def limits(self, log: bool = False, fit: Viewport | None = None) -> list[tuple[float, float]]:
+        """The 2nd and 98th percentile of each band, in the viewport `fit` or in the overview."""
+        values = (self.picture(fit) if fit else self.overview).values
+        return [robust_limits(values[..., band], log) for band in range(len(self.bands))]
 
     def lon_lat(self, x: Any, y: Any) -> tuple[Any, Any] | None:
         from pyproj import CRS
@@ -206,18 +205,15 @@ class Scene:
         if not wraps or viewport.bbox[2] - viewport.bbox[0] > 360:
             viewport = viewport.within(self.bounds)
         windows = [band.window(viewport) for band in self.bands]
-        whole = cost = sum((window.cost for window in windows), Cost())
-        share = 1.0
-        while budget is not None and not cost.fits(budget):
-            share *= 0.8 if cost.bytes < 4 * budget else 0.5
-            if share < 1e-12:
-                return Picture(self._nothing(), viewport.bbox, windows[0].level, Cost(), whole)
+        unread = None
+        if budget is not None and not _cost(windows).fits(budget):
+            unread, level = _cost(windows), windows[0].level
             bands = [
                 replace(b, pinned=w.level.path) for b, w in zip(self.bands, windows, strict=True)
             ]
-            windows = [band.window(viewport.shrunk(share)) for band in bands]
-            cost = sum((window.cost for window in windows), Cost())
-        first, unread = windows[0], whole if share < 1 else None
+            if not (windows := _middle(bands, viewport, budget)):
+                return Picture(self._nothing(), viewport.bbox, level, Cost(), unread)
+        first, cost = windows[0], _cost(windows)
         if first.bounds is None:
             return Picture(self._nothing(), viewport.bbox, first.level, Cost(), unread)
         layers = [_onto(self._read(window, cost.bytes), window, first) for window in windows]
@@ -235,6 +231,24 @@ class Scene:
         return blanked(
             values.astype(np.result_type(values.dtype, np.float32), copy=False), window.inside
         )
+
+
+def _cost(windows: list[Window]) -> Cost:
+    return sum((window.cost for window in windows), Cost())
+
+
+def _middle(bands: list[Band], viewport: Viewport, budget: float) -> list[Window]:
+    """The windows of the largest middle part of a viewport that fits the budget, if any does."""
+    best: list[Window] = []
+    fitting, too_large = 0.0, 1.0
+    while too_large > 1e-12 and too_large - fitting > fitting / 32:
+        share = (fitting + too_large) / 2
+        windows = [band.window(viewport.shrunk(share)) for band in bands]
+        if _cost(windows).fits(budget):
+            best, fitting = windows, share
+        else:
+            too_large = share
+    return best
 
 
 def _onto(values: NDArray[Any], window: Window, target: Window) -> NDArray[Any]:

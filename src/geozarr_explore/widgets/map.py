@@ -17,6 +17,7 @@ from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.grid import Bounds
 from geozarr_explore.model.numbers import as_number
 from geozarr_explore.plot import libraries
+from geozarr_explore.plot.colours import COLOUR_MAPS, Colouring, colouring, painted
 from geozarr_explore.raster.chunk_edges import chunk_edges
 from geozarr_explore.raster.scene import Scene, can_draw, companions, make_scene
 from geozarr_explore.raster.viewport import levels_of, make_viewport
@@ -76,22 +77,38 @@ class Map(Panel):
         return Binary(None, libraries.bokeh_script())
 
     @request
-    def figure(self, settings: Settings) -> Binary:
+    def still(self, path: str, select: dict[str, int], size: tuple[int, int]) -> Binary | None:
+        """A plain picture that stands in for the map while the plotting libraries load."""
+        if libraries.is_loaded():
+            return None
+        scene = self._scene({"path": path, "select": select})
+        xmin, ymin, xmax, ymax = scene.bounds
+        scale = min(size[0] / (xmax - xmin), size[1] / (ymax - ymin))
+        pixels = [max(1, round(scale * side)) for side in (xmax - xmin, ymax - ymin)]
+        picture = scene.picture(make_viewport(scene.variable, None, pixels, None))
+        if picture.unread is not None:
+            return None
+        rgba = painted(scene, picture)
+        return Binary({"shape": rgba.shape[:2], "size": pixels}, rgba.tobytes())
+
+    @request
+    def figure(self, settings: Settings, narrow: bool = False) -> Binary:
         scene = self._scene(settings)
         scene.overview  # noqa: B018 - This reads while the plotting libraries are still loading.
         libraries.load()
-        from geozarr_explore.plot import embedded, image
+        from geozarr_explore.plot import embedded
 
-        colours = image.colouring(
-            scene, _limits(settings), settings.get("cmap"), bool(settings.get("log"))
-        )
-        item = json.dumps(embedded.map_item(scene, colours, settings.get("tiles") or False))
+        fit = settings.get("fit")
+        fit = fit and make_viewport(scene.variable, fit["bbox"], fit["size"], scene.crs)
+        is_log = bool(settings.get("log"))
+        colours = colouring(scene, _limits(settings), settings.get("cmap"), is_log, fit)
+        item = json.dumps(embedded.map_item(scene, colours, settings.get("tiles") or False, narrow))
         shown = {
             "bounds": scene.bounds,
             "limits": colours.limits,
             "y_down": not scene.placement.is_placed,
         }
-        return Binary(shown | {"cmaps": image.COLOUR_MAPS}, item.encode())
+        return Binary(shown | {"cmaps": COLOUR_MAPS}, item.encode())
 
     @request
     def frame(
@@ -104,7 +121,7 @@ class Map(Panel):
         unlimited: bool = False,
     ) -> Binary | None:
         """The picture of a viewport; with `rough`, a much cheaper one if there is such a thing."""
-        from geozarr_explore.plot import embedded, image
+        from geozarr_explore.plot import embedded
 
         scene = self._scene(settings)
         viewport = make_viewport(scene.variable, bbox, size, scene.crs)
@@ -112,7 +129,7 @@ class Map(Panel):
         if wanted is None:
             return None
         picture = scene.picture(wanted, unlimited)
-        data = embedded.image_buffer(scene, picture, image.Colouring(limits))
+        data = embedded.image_buffer(scene, picture, Colouring(limits))
         edges = chunk_edges(picture.level, viewport) if settings.get("edges") else []
         content = {
             "shape": data.shape,

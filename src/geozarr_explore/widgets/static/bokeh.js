@@ -8,7 +8,8 @@ export async function loadBokeh(app) {
   if (!globalThis[KEY]) {
     const { data } = await app.call("map.script");
     const scope = {};
-    if (!globalThis[KEY]) new Function(new TextDecoder().decode(data)).call(scope);
+    // It is shown no visual viewport: BokehJS 3.9 leaves a listener there that keeps every plot alive.
+    if (!globalThis[KEY]) new Function("visualViewport", new TextDecoder().decode(data)).call(scope, null);
     globalThis[KEY] ??= scope.Bokeh;
   }
   return globalThis[KEY];

@@ -53,6 +53,11 @@ export function mount(model, host) {
   const back = tool("←", "Back", () => act("browser.step", { by: -1 }));
   const forward = tool("→", "Forward", () => act("browser.step", { by: 1 }));
   const refresh = tool("↻", "Refresh", () => act("browser.refresh"));
+  const fold = tool("☰", "Show or hide the tree", () => {
+    side.hidden = !side.hidden;
+    fold.setAttribute("aria-expanded", String(!side.hidden));
+  });
+  fold.setAttribute("aria-expanded", "true");
   const codeButton = button("Copy as code", () => attempt(drawer, showCode));
 
   async function showCode() {
@@ -135,7 +140,7 @@ export function mount(model, host) {
     // The notebook would take these keys as its own commands.
     onkeydown: (event) => event.key !== "Escape" && event.stopPropagation(),
   },
-    h(".top", null, back, forward, refresh, !only && source, crumbs, tool("×", "Close", () => act("browser.close"))),
+    h(".top", null, !only && fold, back, forward, refresh, !only && source, crumbs, tool("×", "Close", () => act("browser.close"))),
     messages,
     h(".body", null, side, h(".main", null, !only && tabs, stage)),
     drawer,

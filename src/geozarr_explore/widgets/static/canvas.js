@@ -1,7 +1,16 @@
 // The map's Bokeh plot: its viewport at true aspect, its image, and the pointer over it.
 import { embed } from "./bokeh.js";
+import { h } from "./dom.js";
 
 const ARRAYS = { float32: Float32Array, float64: Float64Array, uint32: Uint32Array };
+const TICK_SPACING = 110;
+
+/** A picture without axes or tools, which needs no BokehJS. */
+export function stillCanvas({ data, shape: [height, width], size }) {
+  const el = h("canvas.still", { width, height, style: `width:${size[0]}px;height:${size[1]}px` });
+  el.getContext("2d").putImageData(new ImageData(new Uint8ClampedArray(data.buffer, data.byteOffset, data.byteLength), width), 0, 0);
+  return el;
+}
 
 export async function mapCanvas(Bokeh, host, figure, bbox, on) {
   const embedded = await embed(Bokeh, host, figure.data);
@@ -19,6 +28,7 @@ export async function mapCanvas(Bokeh, host, figure, bbox, on) {
     const half = Math.max((box[2] - box[0]) / width, (box[3] - box[1]) / height) / 2;
     const [x, y, dy] = [(box[0] + box[2]) / 2, (box[1] + box[3]) / 2, half * height * (figure.y_down ? -1 : 1)];
     [isFitting, fittedHeight] = [true, height];
+    plot.below[0].ticker.desired_num_ticks = Math.max(2, Math.floor(width / TICK_SPACING));
     xs.setv({ start: x - half * width, end: x + half * width });
     ys.setv({ start: y - dy, end: y + dy });
     isFitting = false;

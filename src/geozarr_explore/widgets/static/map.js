@@ -1,17 +1,19 @@
 // The map: asks for the picture of each viewport, and shows the cell under a click.
 import { attempt, button, debounced, fill, h, link, note, traceTable } from "./dom.js";
 import { embed, loadBokeh } from "./bokeh.js";
-import { mapCanvas } from "./canvas.js";
+import { mapCanvas, stillCanvas } from "./canvas.js";
 import { mapControls } from "./map_controls.js";
 
-const [SETTLE, PATIENCE] = [30, 150];
+const [SETTLE, PATIENCE, NARROW] = [30, 150, 520];
+// About what the axes and the colour bar take of the width and the height.
+const MARGINS = [150, 55];
 
 export function mapPanel(app, path) {
   const [top, messages, host, details] = [h("div"), h(".overlay"), h(".canvas"), h(".picked")];
   const [level, readout, buttons] = [h("span.level"), h("span.readout"), h("span.field")];
   const busy = h(".spinner", { role: "status" }, "Loading…");
   const el = h(".panel.map", null, top, h(".viewer", null, host, messages, busy), h(".bar", null, level, buttons, readout), details);
-  let [info, settings, controls, figure, canvas, line, shown, pointer] = [];
+  let [info, settings, controls, figure, canvas, line, shown, pointer, still] = [];
   let [isUnlimited, isGone, drawing, working] = [false, false, 0, 0];
 
   /** Runs `work` with the busy mark on. A failure leaves the last image where it is. */
@@ -32,12 +34,26 @@ export function mapPanel(app, path) {
     const kept = app.memory.map ?? {};
     const select = Object.fromEntries((info.sliders ?? []).map(([dim, size]) => [dim, Math.min(kept.select?.[dim] ?? 0, size - 1)]));
     settings = { path: info.path, select, cmap: kept.cmap };
-    const actions = { restyle, reframe, switchTo: (other) => busyWith(() => start(other)), home: () => canvas?.home() };
+    const actions = { restyle, reframe, switchTo: (other) => busyWith(() => start(other)), home: () => canvas?.home(), fit };
     controls = mapControls(app, info, settings, actions);
     fill(top, controls.el);
     fill(buttons, controls.buttons);
     closeDetails();
+    if (!info.line && !kept.space) showStill();
     await redraw(kept.space === JSON.stringify(info.space) ? kept.bbox : null);
+  }
+
+  /** The first map of a kernel waits seconds for its libraries; its picture need not. */
+  async function showStill() {
+    const size = [host.clientWidth, host.clientHeight].map((side, at) => Math.max(1, side - MARGINS[at]));
+    // If this fails so will the map, which says why.
+    const found = await app.call("map.still", { path: info.path, select: settings.select, size }, { quiet: true }).catch(() => null);
+    if (found && !host.firstChild) still = host.appendChild(stillCanvas(found));
+  }
+
+  /** The view that the colour limits are taken from, in place of the whole array. */
+  function fit() {
+    settings.fit = canvas && { bbox: canvas.bbox(), size: canvas.size() };
   }
 
   function remember() {
@@ -46,17 +62,21 @@ export function mapPanel(app, path) {
     app.memory.map = { space: JSON.stringify(info.space), bbox, cmap: settings.cmap, select: settings.select };
   }
 
-  const restyle = (isNewSpace) => busyWith(() => redraw(isNewSpace === true ? null : canvas?.moved()));
+  function restyle(isNewSpace) {
+    if (isNewSpace === true) settings.fit = null;
+    return busyWith(() => redraw(isNewSpace === true ? null : canvas?.moved()));
+  }
 
   async function redraw(bbox) {
     if (info.line) return drawLine(host, { path: info.path, dim: null, cell: {} }, messages);
     const turn = ++drawing;
     app.drop("map.frame");
     const asked = structuredClone(settings);
-    const [Bokeh, made] = await Promise.all([loadBokeh(app), app.call("map.figure", { settings: asked })]);
+    const [Bokeh, made] = await Promise.all([loadBokeh(app), app.call("map.figure", { settings: asked, narrow: host.clientWidth < NARROW })]);
     const next = await mapCanvas(Bokeh, host, made, bbox, { move: settle, hover, click: pick });
     if (isGone || turn !== drawing) return next.dispose();
     canvas?.dispose();
+    still?.remove();
     [canvas, figure, shown] = [next, { ...made, data: null, settings: asked }, null];
     controls.showFigure(made);
     fill(messages);

@@ -1,7 +1,7 @@
 // The map's controls. Each changes `settings`, and says how much must be drawn again.
 import { button, checkbox, combo, field, fill, h, input, select, table } from "./dom.js";
 
-export function mapControls(app, info, settings, { restyle, reframe, switchTo, home }) {
+export function mapControls(app, info, settings, { restyle, reframe, switchTo, home, fit }) {
   const set = (name, action = restyle) => (value) => {
     settings[name] = value;
     action();
@@ -91,7 +91,7 @@ export function mapControls(app, info, settings, { restyle, reframe, switchTo, h
 
   return {
     el,
-    buttons: [!info.classes && button("Fit colours", revalue, { title: "Set the colour limits from this slice" }), button("Whole array", home)],
+    buttons: [!info.classes && button("Fit colours", () => revalue(fit()), { title: "Set the colour limits from what is in view" }), button("Whole array", home)],
     showLevel,
     showFigure({ limits, cmaps }) {
       [low.placeholder, high.placeholder] = limits[0].map((end) => String(Number(end.toPrecision(4))));

@@ -2,12 +2,12 @@
 import { badge, button, fill, h, heading, link, loading, note, table } from "./dom.js";
 
 const STATUS = { resolved: "✓ resolved", external: "↗ external" };
-const [WIDTH, BOX, LINE, MOST] = [660, 190, 30, 6];
+const [WIDEST, LINE, MOST] = [720, 30, 6];
 
 export function referencesPanel(app, path) {
   const diagram = h("div");
   const sides = { incoming: [], outgoing: [] };
-  const redraw = () => fill(diagram, neighbours(app, path, sides));
+  const redraw = () => fill(diagram, neighbours(app, path, sides, Math.min(diagram.clientWidth || WIDEST, WIDEST)));
   const attribute = (r) => link(r.attribute.replace("/attributes/", ""), () => app.go(r.source, "overview", r.attribute), { class: "gx-link gx-note" });
   const status = (r) => STATUS[r.status] ?? badge("error", r.status);
   const more = ({ rows, total }) => total > rows.length && note(`And ${(total - rows.length).toLocaleString()} more.`);
@@ -33,7 +33,7 @@ export function referencesPanel(app, path) {
       [h("div", null, r.role.replace("_", " ")), r.source !== path && note(`through ${r.source}`), attribute(r)],
       h("code", null, r.text), target(r), h("span.nowrap", null, status(r)),
     ]);
-    return rows.length ? [table(["For", "As written", "Target", "Status"], rows), more(found)] : note("This node refers to no other.");
+    return rows.length ? [table(["For", "As written", "Target", "Status"], rows, "table.references"), more(found)] : note("This node refers to no other.");
   });
 
   const incomingRows = (everywhere) => loading(async () => {
@@ -45,7 +45,7 @@ export function referencesPanel(app, path) {
       [h("code", null, r.text), note(r.rule)], h("span.nowrap", null, status(r)),
     ]);
     return [
-      rows.length > 0 && [table(["From", "For", "As written", "Status"], rows), more(found)],
+      rows.length > 0 && [table(["From", "For", "As written", "Status"], rows, "table.references"), more(found)],
       found.complete
         ? !rows.length && note("No node refers to this one.")
         : note("Only the nodes seen so far were searched. ", button("Search the whole store", () => fill(incoming, incomingRows(true)))),
@@ -56,7 +56,7 @@ export function referencesPanel(app, path) {
   return { el: h(".panel", null, diagram, heading("Refers to"), outgoing, heading("Referred to by"), incoming) };
 }
 
-function neighbours(app, path, sides) {
+function neighbours(app, path, sides, room) {
   const unique = (entries) => {
     const all = [...new Map(entries.filter((entry) => entry.to !== path).map((entry) => [entry.label, entry])).values()];
     return all.length > MOST ? [...all.slice(0, MOST - 1), { label: `${all.length - MOST + 1} more` }] : all;
@@ -68,26 +68,30 @@ function neighbours(app, path, sides) {
   }));
   if (!left.length && !right.length) return null;
   const height = Math.max(left.length, right.length) * LINE;
-  const middle = (WIDTH - BOX * 0.7) / 2;
+  // A side with no neighbours gives its room to the other.
+  const [own, gap] = [room * 0.22, room * 0.09];
+  const wide = Math.min((room - own) / (left.length && right.length ? 2 : 1) - gap, 300);
+  const middle = left.length ? wide + gap : 0;
+  const [beyond, width] = [middle + own + gap, middle + own + (right.length ? gap + wide : 0)];
   const level = (at, count) => height / 2 + (at - (count - 1) / 2) * LINE;
 
-  function box({ label, to, isLoose }, x, y, width) {
-    const most = Math.floor(width / 6.9);
+  function box({ label, to, isLoose }, x, y, span) {
+    const most = Math.floor(span / 6.9);
     const go = () => to && app.go(to);
     const active = to && { role: "link", tabindex: 0, "aria-label": to, onclick: go, onkeydown: (e) => e.key === "Enter" && go() };
     return h("g", { ...active, "data-loose": isLoose },
       h("title", null, label),
-      h("rect", { x, y: y - 11, width, height: 22, rx: 4 }),
-      h("text", { x: x + width / 2, y: y + 4 }, label.length > most ? `…${label.slice(1 - most)}` : label));
+      h("rect", { x, y: y - 11, width: span, height: 22, rx: 4 }),
+      h("text", { x: x + span / 2, y: y + 4 }, label.length > most ? `…${label.slice(1 - most)}` : label));
   }
   const arrow = (x0, y0, x1, y1) =>
-    h("path", { d: `M${x0} ${y0}C${x0 + 35} ${y0} ${x1 - 35} ${y1} ${x1} ${y1}m-6 -4l6 4l-6 4` });
+    h("path", { d: `M${x0} ${y0}C${x0 + gap / 2} ${y0} ${x1 - gap / 2} ${y1} ${x1} ${y1}m-6 -4l6 4l-6 4` });
 
-  return h("svg.diagram", { viewBox: `-1 0 ${WIDTH + 2} ${height}`, role: "group", "aria-label": "Neighbours" },
-    left.map((entry, at) => [arrow(BOX, level(at, left.length), middle, height / 2), box(entry, 0, level(at, left.length), BOX)]),
+  return h("svg.diagram", { viewBox: `-1 0 ${width + 2} ${height}`, width, role: "group", "aria-label": "Neighbours" },
+    left.map((entry, at) => [arrow(wide, level(at, left.length), middle, height / 2), box(entry, 0, level(at, left.length), wide)]),
     right.map((entry, at) => [
-      arrow(WIDTH - middle, height / 2, WIDTH - BOX, level(at, right.length)),
-      box(entry, WIDTH - BOX, level(at, right.length), BOX),
+      arrow(middle + own, height / 2, beyond, level(at, right.length)),
+      box(entry, beyond, level(at, right.length), wide),
     ]),
-    h("g.centre", null, box({ label: path.split("/").pop() || "/" }, middle, height / 2, BOX * 0.7)));
+    h("g.centre", null, box({ label: path.split("/").pop() || "/" }, middle, height / 2, own)));
 }

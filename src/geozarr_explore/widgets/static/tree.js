@@ -15,7 +15,8 @@ export function treeView(app) {
   const scroller = h(".tree", { role: "tree", tabindex: 0, "aria-label": "Hierarchy", onscroll, onkeydown }, spacer);
   const search = input("Search", "", {
     type: "search",
-    placeholder: "Search names and attributes",
+    placeholder: "Search",
+    title: "Search names, long names and attributes",
     oninput: debounced(200, () => attempt(fill(messages), find)),
     onkeydown: (event) => ["ArrowDown", "Enter"].includes(event.key) && scroller.focus(),
   });

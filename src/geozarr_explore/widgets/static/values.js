@@ -2,6 +2,8 @@
 import { attempt, button, combo, copy, field, fill, h, input, note, select, table, traceTable } from "./dom.js";
 
 const [ROW, HEADER, LONGEST] = [22, 36, 8e6];
+// The widths of a character in a cell and in a coordinate label.
+const [WIDE, SLIM] = [7.25, 6.2];
 const WHY = { NODATA: "nodata", OUT_OF_RANGE: "outside the valid range", ABSENT: "the chunk was never written" };
 
 export function valuesPanel(app, path, startCell) {
@@ -11,7 +13,7 @@ export function valuesPanel(app, path, startCell) {
   const scroller = h(".sheet", { tabindex: 0, role: "group", "aria-label": "Values", onscroll, onkeydown }, spacer);
   const el = h(".panel.values", null, controls, doubts, messages, titles, scroller, charts, trace);
   const view = { starts: {}, counts: {}, units: "", reading: "" };
-  const units = combo("Unit", "", { size: 10, onchange: () => change({ units: units.el.value.trim() }) });
+  const units = combo("Unit", "", { size: 7, onchange: () => change({ units: units.el.value.trim() }) });
   const fields = {};
   let [info, sizes, rowDim, columnDim, cell, shown] = [null, {}, null, null, null, null];
   let [cellWidth, labelWidth, isConfirmed, placed] = [52, 44, false, [0, 0]];
@@ -19,6 +21,8 @@ export function valuesPanel(app, path, startCell) {
   const axes = () => [[columnDim, "scrollLeft", cellWidth, "Width"], [rowDim, "scrollTop", ROW, "Height"]];
   const last = (dim) => Math.max(0, sizes[dim] - (view.counts[dim] ?? 1));
   const clamp = (value, high) => Math.max(0, Math.min(value, high));
+  /** The decoded grid repeats each row's index, but not its coordinate. */
+  const indexWidth = () => String(sizes[rowDim] ?? "").length * WIDE + 12;
   const update = () => attempt(messages, load);
 
   function change(settings) {
@@ -29,7 +33,8 @@ export function valuesPanel(app, path, startCell) {
   /** Fit the window to the panel, and the scroll bars to the window. */
   function layOut() {
     if (!info || !scroller.clientWidth) return;
-    const room = [(scroller.clientWidth / 2 - labelWidth - 8) / cellWidth, (scroller.clientHeight - HEADER) / ROW];
+    el.style.setProperty("--gx-lead", `${Math.max(0, labelWidth - indexWidth())}px`);
+    const room = [(scroller.clientWidth - labelWidth - indexWidth() - 9) / 2 / cellWidth, (scroller.clientHeight - HEADER) / ROW];
     view.counts = {};
     axes().forEach(([dim, scroll, unit, side], at) => {
       if (dim !== null) {
@@ -84,8 +89,9 @@ export function valuesPanel(app, path, startCell) {
     fill(messages);
     shown = { ...found, ...asked, spans: found.readings };
     const widest = (texts) => Math.max(0, ...texts.map((text) => text.length));
-    const texts = [...found.cells.flatMap((c) => c.slice(0, 2)), ...(found.labels[columnDim] ?? [])];
-    const needed = [Math.min(widest(texts), 24) * 7.3 + 12, Math.min(widest(found.labels[rowDim] ?? []), 20) * 6.2 + String(sizes[rowDim] ?? "").length * 7.3 + 18];
+    const labelled = (dim) => Math.min(widest(brief(found.labels[dim] ?? [])), 20) * SLIM;
+    const filled = Math.min(widest(found.cells.flatMap((c) => c.slice(0, 2))), 24) * WIDE;
+    const needed = [Math.max(filled, labelled(columnDim)) + 11, labelled(rowDim) + indexWidth() + 6];
     draw();
     if (needed[0] > cellWidth || needed[1] > labelWidth) {
       [cellWidth, labelWidth] = [Math.max(cellWidth, needed[0]), Math.max(labelWidth, needed[1])];
@@ -95,7 +101,12 @@ export function valuesPanel(app, path, startCell) {
 
   function grid(side) {
     const along = (dim) => (dim === null ? [null] : shown.labels[dim].map((_, at) => shown.starts[dim] + at));
-    const label = (dim, index) => dim !== null && [index, h("span.note", null, shown.labels[dim][index - shown.starts[dim]])];
+    const briefs = new Map([rowDim, columnDim].map((dim) => [dim, brief(shown.labels[dim] ?? [])]));
+    function label(dim, index) {
+      if (dim === null || (side && dim === rowDim)) return index;
+      const at = index - shown.starts[dim];
+      return [index, h("span.note", { title: shown.labels[dim][at] }, briefs.get(dim)[at])];
+    }
     const [rows, columns] = [along(rowDim), along(columnDim)];
     const order = info.dims.map(([dim]) => dim);
     const isTransposed = columnDim !== null && order.indexOf(columnDim) < order.indexOf(rowDim);
@@ -110,7 +121,7 @@ export function valuesPanel(app, path, startCell) {
         onclick: () => (Object.assign(cell, here), draw(), explain()),
       }, found[2] === "ABSENT" && (side === 0 || found[1] === "nodata") ? "absent" : found[side]);
     })));
-    const corner = h("th", { style: `width:${labelWidth}px` }, h("span.note", null, [rowDim, columnDim].filter(Boolean).join(" ╲ ")));
+    const corner = h("th", { style: `width:${side ? indexWidth() : labelWidth}px` }, !side && h("span.note", null, [rowDim, columnDim].filter(Boolean).join(" ╲ ")));
     const head = h("tr", null, corner, columns.map((column) => h("th", { scope: "col", style: `width:${cellWidth}px` }, label(columnDim, column))));
     return h("div", null, h("table.cells", { role: "grid", "aria-label": side ? "Decoded" : "Stored" }, h("thead", null, head), h("tbody", null, body)));
   }
@@ -146,7 +157,7 @@ export function valuesPanel(app, path, startCell) {
   function dimensionField(dim) {
     const index = input(`${dim} index`, 0, { type: "number", min: 0, max: sizes[dim] - 1, onchange: () => goTo(dim, Math.round(index.value), true) });
     const coordinate = input(`${dim} coordinate`, "", {
-      size: 12,
+      size: 14,
       hidden: true,
       onchange: () => attempt(messages, async () => goTo(dim, await app.call("values.locate", { path, dim, text: coordinate.value }), true)),
     });
@@ -191,6 +202,14 @@ export function valuesPanel(app, path, startCell) {
 
   const resized = new ResizeObserver(() => layOut()?.then(() => trace.firstChild || explain()));
   return { el, state: () => (shown ? view : {}), dispose: () => resized.disconnect() };
+}
+
+/** Fractional coordinates with no more decimals than a hundredth of their spacing needs. */
+function brief(labels) {
+  if (labels.length < 2 || !labels.every((text) => /^-?\d{1,9}(\.\d+)?$/.test(text))) return labels;
+  const step = Math.min(...labels.slice(1).map((text, at) => Math.abs(text - labels[at])));
+  const places = Math.max(0, 2 - Math.floor(Math.log10(step)));
+  return labels.map((text) => (text.split(".")[1]?.length > places ? Number(text).toFixed(places) : text));
 }
 
 function histogram({ counts, ends }) {

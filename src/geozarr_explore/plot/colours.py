@@ -1,0 +1,144 @@
+"""Colour limits and colours. This imports no plotting library until a colour map is named."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geozarr_explore.model.errors import SelectionError
+from geozarr_explore.raster.scene import Picture, Scene
+from geozarr_explore.raster.viewport import Viewport
+
+COLOUR_MAPS = ("viridis", "cividis", "magma", "turbo", "gray", "Blues", "RdBu_r", "BrBG")
+_GAMMA = 0.7
+#: Viridis at every twentieth of its range.
+_VIRIDIS = (
+    "440154 471466 472575 45347f 404387 3a528b 345e8d 2e6b8e 29788e 24848d 20908c "
+    "1e9b89 22a784 2fb37b 42be71 5bc862 79d151 9ad83c bdde26 dce218 fde724"
+)
+#: The first pattern that a class's name matches gives it a colour, while there are any left.
+_CUSTOMARY = (
+    ("shadow|dark", "#6b4e2e #3b3b45"),
+    ("(no[nt]?|un).?veget|bare|barren|soil|desert|sand", "#e0c878 #b89a50"),
+    ("cirrus", "#c5b0d5"),
+    ("cloud", "#a9a9a9 #e6e6e6"),
+    (r"snow|\bice", "#9edae5 #d5f3f7"),
+    (r"water|ocean|\bsea\b|lake|river", "#1f77b4 #6baed6 #08457e"),
+    ("veget|forest|tree|grass|shrub", "#2ca02c #98df8a #14601c #7a9a01"),
+)
+_OTHERS = (
+    "#d62728 #ff7f0e #9467bd #e377c2 #17becf #bcbd22 #8c564b #ff9896 #393b79 #ffbb78 "
+    "#7b4173 #637939 #f7b6d2 #00796b #843c39 #9c9ede #e7ba52 #c49c94 #ce6dbd #5254a3"
+)
+
+
+@dataclass(frozen=True)
+class Colouring:
+    """`limits` has a (low, high) for each band."""
+
+    limits: Sequence[tuple[float, float]]
+    cmap: Any = COLOUR_MAPS[0]
+    log: bool = False
+
+
+def colouring(
+    scene: Scene, clim: Any = None, cmap: Any = None, log: bool = False, fit: Viewport | None = None
+) -> Colouring:
+    """An end of `clim` that is None takes the robust limit, of the viewport `fit` or of all."""
+    try:
+        low, high = (
+            None if end is None else float(end)
+            for end in (clim if clim is not None else (None, None))
+        )
+        if not all(end is None or math.isfinite(end) for end in (low, high)):
+            raise ValueError(clim)
+    except (TypeError, ValueError):
+        raise SelectionError(
+            f"The colour limits are two numbers, (low, high); not {clim!r}."
+        ) from None
+    robust = [(0.0, 1.0)] * len(scene.bands) if None not in (low, high) else scene.limits(log, fit)
+    if scene.is_rgb and _share_units(scene):
+        # One stretch for all three keeps the colours true.
+        robust = [(min(ends[0] for ends in robust), max(ends[1] for ends in robust))] * 3
+    limits = [(a if low is None else low, b if high is None else high) for a, b in robust]
+    if log and min(limits[0]) <= 0:
+        raise SelectionError(
+            f"A log scale needs colour limits above 0, not {limits[0][0]:g} to {limits[0][1]:g}."
+        )
+    if isinstance(cmap, str):
+        from holoviews.plotting.util import process_cmap
+
+        try:
+            process_cmap(cmap, 2)
+        except ValueError:
+            raise SelectionError(
+                f"There is no colour map {cmap!r}. Try {', '.join(COLOUR_MAPS)}."
+            ) from None
+    return Colouring(limits, COLOUR_MAPS[0] if cmap is None else cmap, log)
+
+
+def _share_units(scene: Scene) -> bool:
+    return (
+        len({(band.variable.decoder.units, band.variable.layout.dtype) for band in scene.bands})
+        == 1
+    )
+
+
+def pixels(scene: Scene, picture: Picture, colours: Colouring) -> NDArray[Any]:
+    """What is colour-mapped, or RGBA bytes; the first row has the highest y."""
+    values = picture.values if scene.placement.is_placed else picture.values[::-1]
+    if scene.is_rgb:
+        low, high = np.array(colours.limits, np.float32).T
+        with np.errstate(all="ignore"):
+            shares = np.nan_to_num((values - low) / (high - low)).clip(0, 1)
+        alpha = np.isfinite(values).all(axis=-1, keepdims=True)
+        gamma = 1 if scene.variable.layout.dtype == np.uint8 else _GAMMA
+        return np.rint(np.concatenate([shares**gamma, alpha], axis=-1) * 255).astype(np.uint8)
+    values = values[..., 0]
+    if scene.classes:
+        codes = np.array(list(scene.classes), float)
+        at = np.searchsorted(codes, values).clip(0, len(codes) - 1)
+        return np.where(np.isnan(values), np.nan, np.where(codes[at] == values, at, -1)).astype(
+            np.float32
+        )
+    return values
+
+
+def class_colours(names: Iterable[str]) -> list[str]:
+    """Water is blue and forest green. Up to twenty classes, no colour is used twice."""
+    left = {pattern: colours.split() for pattern, colours in _CUSTOMARY}
+    others, chosen = cycle(_OTHERS.split()), []
+    for name in names:
+        words = name.lower().replace("_", " ")
+        suited = next((left[pattern] for pattern in left if re.search(pattern, words)), None)
+        chosen.append(suited.pop(0) if suited else next(others))
+    return chosen
+
+
+def painted(scene: Scene, picture: Picture) -> NDArray[np.uint8]:
+    """One band in its default colours, as RGBA bytes with the top of the screen first."""
+    colours = colouring(scene)
+    values = pixels(scene, picture, colours)[:: 1 if scene.placement.is_placed else -1]
+    if scene.classes:
+        palette = _channels(["000000", *class_colours(scene.classes.values())])
+        steps = values + 1
+    else:
+        stops, (low, high) = _channels(_VIRIDIS.split()), colours.limits[0]
+        along = np.linspace(0, len(stops) - 1, 256)
+        palette = np.stack([np.interp(along, range(len(stops)), c) for c in stops.T], axis=-1)
+        with np.errstate(all="ignore"):
+            steps = ((values - low) / (high - low) * 256).clip(0, 255)
+    rgba = np.rint(palette).astype(np.uint8)[np.nan_to_num(steps).astype(int)]
+    rgba[np.isnan(values)] = 0
+    return np.asarray(rgba)
+
+
+def _channels(colours: Iterable[str]) -> NDArray[Any]:
+    return np.array([[*bytes.fromhex(colour.lstrip("#")), 255] for colour in colours])
