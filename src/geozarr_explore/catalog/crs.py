@@ -175,8 +175,7 @@ def crs_findings(catalog: Catalog, document: Document) -> Iterator[Finding]:
         elif not same_crs(first[1], crs):
             message = (
                 f"{document.path} has two CRSs: {describe_crs(first[1])} in {first[0].where}, "
-                "which "
-                f"is used here, and {describe_crs(crs)} in {claim.where}."
+                f"which is used here, and {describe_crs(crs)} in {claim.where}."
             )
             at = first[0].attribute if first[0].path == document.path else ""
             yield Finding(

@@ -25,14 +25,10 @@ class OtherStores:
     def open(self, uri: str) -> Catalog:
         """The store at `uri`, which stays open for as long as the referring one."""
         if uri not in self._opened:
-            self._opened[uri] = self.open_apart(uri)
+            own, location = self._catalog.opening, _located(uri, self._catalog.source.location)
+            opening = type(own)(location, follow_external=own.follow_external, limits=own.limits)
+            self._opened[uri] = type(self._catalog)(opening)
         return self._opened[uri]
-
-    def open_apart(self, uri: str) -> Catalog:
-        opening = self._catalog.opening
-        location = _located(uri, self._catalog.source.location)
-        kept = {"follow_external": opening.follow_external, "limits": opening.limits}
-        return type(self._catalog)(type(opening)(location, **kept))  # type: ignore[arg-type]
 
     def close(self) -> None:
         for other in self._opened.values():

@@ -251,8 +251,9 @@ class Rung:
         if scale and base and not _fits(scale, plane, source.plane) and _fits(scale, plane, base):
             # Some drafts gave the scale from the base, whatever the level was derived from.
             source = self.base
-        if scale is None or source.plane is None:
-            rows, columns = map(_ratio, source.plane.shape if source.plane else (), plane.shape)
+        assert source.plane is not None
+        if scale is None:
+            rows, columns = map(_ratio, source.plane.shape, plane.shape)
             return Relation(source, Affine.scale(columns, rows), False, "the ratio of the shapes")
         shift = _along_plane(level.translation, plane, None) or (0, 0)
         transform = Affine.translation(shift[1], shift[0]) @ Affine.scale(scale[1], scale[0])

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _FROM_NODE = "relative to the node, as the specification says"
 _FROM_GROUP = "relative to the node's group"
-_SECONDARY = ("coordinates", "bounds", "grid_mapping", "cell_measures", "formula_terms")
+_SECONDARY = ("bounds", "coordinates", "grid_mapping", "cell_measures", "formula_terms")
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class References:
             and document.name in ("spatial_ref", "crs")
         ):
             return "grid_mapping"
-        return next((role for role in ("bounds", *_SECONDARY) if role in roles), "data")
+        return next((role for role in _SECONDARY if role in roles), "data")
 
     def resolve(self, link: Link) -> Resolution:
         found = self._locate(link)

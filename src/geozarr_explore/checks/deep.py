@@ -127,8 +127,7 @@ def _all_out_of_range(array: Variable, sample: list[Stored]) -> Iterator[Finding
     if is_varied and Status.OUT_OF_RANGE in seen and Status.OK not in seen:
         message = (
             f"Every sampled value of {array.path} lies outside its valid range, {valid.low} to "
-            f"{valid.high}, "
-            "so all are masked here. xarray ignores the range and shows them."
+            f"{valid.high}, so all are masked here. xarray ignores the range and shows them."
         )
         fix = "Give the range in stored values, or remove it."
         yield Finding(
@@ -159,15 +158,10 @@ def _coordinates(array: Variable) -> Iterator[Finding]:
         else math.inf
     )
     if apart > AGREEMENT:
-        how = (
-            f"up to {apart:.2g} of a cell away"
-            if apart < 1
-            else f"up to {apart:,.0f} cells away"
-            if apart < math.inf
-            else "unevenly spaced"
-        )
+        distance = f"{apart:.2g} of a cell" if apart < 1 else f"{apart:,.0f} cells"
+        how = f"up to {distance} away from" if apart < math.inf else "unevenly spaced, unlike"
         message = (
-            f"The coordinates of {array.path} ({written.source}) are {how} from its transform "
+            f"The coordinates of {array.path} ({written.source}) are {how} its transform "
             f"{quote(six(transform), 150)}. The transform is used here; xarray uses the "
             "coordinates."
         )

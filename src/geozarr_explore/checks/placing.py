@@ -102,9 +102,8 @@ def _transform_mismatch(
     shift = cells_apart(stated.transform, expected, (0, 0))
     what = (
         f"has the transform {quote(six(stated.transform), 150)}, but its scale and translation "
-        "give "
-        f"{quote(six(expected), 150)}: up to {apart:.2g} of its cells apart. Readers differ in "
-        "which they use."
+        f"give {quote(six(expected), 150)}: up to {apart:.2g} of its cells apart. Readers differ "
+        "in which they use."
     )
     fix = "Write the second, unless the level's cells really are where the first puts them."
     return (

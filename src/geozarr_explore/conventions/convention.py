@@ -65,7 +65,8 @@ class NodeFacts:
     """The node that a `Convention` reads, and the collector of what it finds.
 
     Wherever a method takes `attribute`, it is the name of the attribute that the fact came
-    from, or a JSON pointer into the node's metadata.
+    from, or a JSON pointer into the node's metadata. Plug-ins use the ``add_`` and ``set_``
+    methods and the attributes below; the other members are internal.
 
     Attributes
     ----------

@@ -40,6 +40,10 @@ def _identity(coordinate: Coordinate) -> Hashable:
     return values, coordinate.name, coordinate.units, str(coordinate.attrs.get("calendar"))
 
 
+def _numbered(name: str) -> Iterable[str]:
+    return itertools.chain([name], (f"{name}_{number}" for number in itertools.count(2)))
+
+
 def _nanoseconds(values: Any) -> Any:
     """xarray's own resolution for dates, where they fit it."""
     if values.dtype.kind != "M":
@@ -131,13 +135,10 @@ class DatasetBuilder:
 
     def _free(self, name: str) -> str:
         taken = self._coords.keys() | self._data.keys() | self._reserved | self._dims.keys()
-        options = itertools.chain([name], (f"{name}_{number}" for number in itertools.count(2)))
-        return next(option for option in options if option not in taken)
+        return next(option for option in _numbered(name) if option not in taken)
 
     def _dimension(self, name: str, size: int, identity: Hashable = None) -> str:
-        for option in itertools.chain(
-            [name], (f"{name}_{number}" for number in itertools.count(2))
-        ):
+        for option in _numbered(name):
             known_size, known = self._dims.setdefault(option, (size, identity))
             if known_size == size and (None in (known, identity) or known == identity):
                 self._dims[option] = size, known or identity

@@ -13,8 +13,7 @@ from geozarr_explore.model import paths
 from geozarr_explore.model.finding import Finding, Severity
 from geozarr_explore.model.numbers import as_number
 from geozarr_explore.model.text import quote
-
-Number = int | float
+from geozarr_explore.packing.formulas import Number
 
 
 class Attributes:

@@ -12,11 +12,12 @@ import numpy as np
 from geozarr_explore.model.errors import PackingError
 from geozarr_explore.model.finding import Finding
 from geozarr_explore.model.layout import Layout
-from geozarr_explore.packing.attributes import Attributes, Number
+from geozarr_explore.packing.attributes import Attributes
 from geozarr_explore.packing.casting import holds, type_range
 from geozarr_explore.packing.codec_steps import codec_steps
 from geozarr_explore.packing.digits import plain
 from geozarr_explore.packing.flags import parse_flags
+from geozarr_explore.packing.formulas import Number
 from geozarr_explore.packing.recipe import Nodata, Recipe, Scaling, Stage, ValidRange
 from geozarr_explore.packing.time import parse_time_units
 

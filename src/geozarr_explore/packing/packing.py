@@ -206,8 +206,7 @@ class Packing:
         if (collides := (raw == self.nodata) & ~missing).any():
             raise FieldError(
                 f"{plain(numbers[collides][0])} would be stored as {self.nodata}, the nodata "
-                "value, "
-                "and read back as missing. Choose another nodata value or offset.",
+                "value, and read back as missing. Choose another nodata value or offset.",
                 "decoded",
             )
         return np.where(missing, self.dtype.type(self.nodata), raw)[()]

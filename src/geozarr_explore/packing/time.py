@@ -167,9 +167,8 @@ def _spelt_out(epoch: str) -> str | None:
         else (part["year"], match["month"] or 1, match["day"] or 1)
     )
     fields = map(int, (*date, part["hour"], part["minute"], part["second"]))
-    text = "{:04}-{:02}-{:02} {:02}:{:02}:{:02}".format(*fields) + (match["fraction"] or "").rstrip(
-        "0"
-    ).rstrip(".")
+    fraction = (match["fraction"] or "").rstrip("0").rstrip(".")
+    text = "{:04}-{:02}-{:02} {:02}:{:02}:{:02}".format(*fields) + fraction
     zone = int(part["zone"]), int(part["zone_minute"])
     return text + "{}{:02}:{:02}".format(match["sign"] or "+", *zone) * any(zone)
 

@@ -31,7 +31,7 @@ def is_loaded() -> bool:
 def wait() -> None:
     """Let a load that is under way finish first, since a map may be waiting for it."""
     with _lock:
-        return
+        pass
 
 
 def warm() -> None:

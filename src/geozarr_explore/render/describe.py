@@ -18,7 +18,7 @@ from geozarr_explore.conventions.registry import declarations
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.errors import LimitError, PackingError, StoreError
 from geozarr_explore.model.limits import format_bytes
-from geozarr_explore.model.text import count, dimensions, quote
+from geozarr_explore.model.text import count, dimensions, quote, shorten
 from geozarr_explore.packing.digits import plain, stored_text
 
 AXIS_HEADER = ("Axis", "Along", "Range", "Source")
@@ -29,6 +29,11 @@ class Fact(NamedTuple):
     label: str
     value: str
     source: str = ""
+
+
+def headline(document: Document) -> str:
+    """What a node calls itself, if anything."""
+    return shorten(str(document.attrs.get("long_name") or document.attrs.get("title") or ""), 200)
 
 
 def summary(catalog: Catalog, document: Document) -> str:
@@ -111,13 +116,9 @@ def _array_facts(array: Variable) -> Iterator[Fact]:
 
 def cell_size(placement: Placement) -> str:
     crs = placement.grid.crs
-    unit = (
-        " px"
-        if not placement.is_placed
-        else ""
-        if crs is None or not crs.axis_info
-        else f" {crs.axis_info[0].unit_name}"
-    )
+    unit = "" if placement.is_placed else " px"
+    if placement.is_placed and crs is not None and crs.axis_info:
+        unit = f" {crs.axis_info[0].unit_name}"
     sizes = dict.fromkeys(f"{size:.5g}" for size in placement.cell_size)
     about = "about " * (placement.grid.transform is None)
     return about + " × ".join(sizes) + unit.replace(" metre", " m").replace(" degree", "°")

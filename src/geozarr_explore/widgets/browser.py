@@ -26,7 +26,7 @@ from geozarr_explore.render.static import Findings, findings_text, preformatted
 from geozarr_explore.samples.registry import PREFIX, SAMPLES
 from geozarr_explore.widgets.calculator import Calculator
 from geozarr_explore.widgets.channel import Channel, immediate, request
-from geozarr_explore.widgets.checks import Checks
+from geozarr_explore.widgets.checks import NODES_UNASKED, Checks
 from geozarr_explore.widgets.map import Map
 from geozarr_explore.widgets.overview import Overview
 from geozarr_explore.widgets.panel import Panel
@@ -36,7 +36,6 @@ from geozarr_explore.widgets.values import ValuesPanel
 
 _STATIC = Path(__file__).parent / "static"
 _HISTORY = 200
-_NODES_CHECKED = 2000
 
 
 @cache
@@ -176,7 +175,7 @@ class _Session:
             if self._only == "references":
                 found = node.references()
                 return text_table(found._rows()) or "No references.", found._repr_html_()
-            if self._only == "checks" and node._catalog.is_cheap_to_walk(_NODES_CHECKED):
+            if self._only == "checks" and node._catalog.is_cheap_to_walk(NODES_UNASKED):
                 findings = Store(node._catalog).check()
                 return findings_text(findings), Findings(findings)._repr_html_()
             if self._only in (None, "checks"):

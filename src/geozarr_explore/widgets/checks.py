@@ -13,7 +13,8 @@ from geozarr_explore.widgets.channel import request
 from geozarr_explore.widgets.panel import Panel
 from geozarr_explore.widgets.tree import Tree
 
-_NODES_UNASKED = 2000
+#: A store is checked unasked up to this many nodes.
+NODES_UNASKED = 2000
 _NODES_PER_ROW = 200
 
 
@@ -29,7 +30,7 @@ class Checks(Panel):
     @request
     def survey(self) -> int | None:
         """Check a small store unasked, for the tree's badges. Gives the errors and warnings."""
-        if self._findings is None and self.catalog.is_cheap_to_walk(_NODES_UNASKED):
+        if self._findings is None and self.catalog.is_cheap_to_walk(NODES_UNASKED):
             libraries.wait()
             self.run()
         return None if self._findings is None else sum(f.severity != "info" for f in self._findings)

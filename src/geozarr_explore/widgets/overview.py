@@ -22,9 +22,8 @@ class Overview(Panel):
     @request
     def facts(self, path: str) -> dict[str, Any]:
         document = self.catalog.document(path)
-        title = document.attrs.get("long_name") or document.attrs.get("title") or ""
         return {
-            "title": shorten(str(title), 200),
+            "title": describe.headline(document),
             "facts": describe.node_facts(self.catalog, document),
         }
 

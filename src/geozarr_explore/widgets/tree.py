@@ -10,7 +10,7 @@ from geozarr_explore.model import paths
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.finding import Finding
 from geozarr_explore.model.job import current_job
-from geozarr_explore.render.describe import summary
+from geozarr_explore.render.describe import headline, summary
 from geozarr_explore.widgets.channel import request
 from geozarr_explore.widgets.panel import Panel
 
@@ -153,8 +153,6 @@ class Tree(Panel):
             "expanded": is_open if is_branch else None,
             "note": note,
             "role": role.replace("_", " ") if role != "data" else "",
-            "title": str(document.attrs.get("long_name") or document.attrs.get("title") or "")[
-                :200
-            ],
+            "title": headline(document),
             "badge": "error" if document.kind == "damaged" else badge,
         }
