@@ -191,6 +191,17 @@ def test_a_damaged_node_spares_its_neighbours(write, zarr_format, file, content)
     assert f"bad/{file}" in finding.message
 
 
+def test_reading_what_is_no_array_says_why(write):
+    folder = write({"g/v": array([1], "x")})
+    (folder / "g/v/zarr.json").write_text("{")
+    store = gx.open(folder)
+    with pytest.raises(gx.StoreError, match=r"/g/v is damaged: g/v/zarr\.json is not valid JSON"):
+        store["g/v"].read()
+    with pytest.raises(gx.StoreError, match="/g is a group, so it has no plot"):
+        store["g"].plot()
+    assert not hasattr(store["g"], "shape")
+
+
 def test_damaged_consolidated_metadata_gives_way_to_the_files(write):
     folder = write({"v": array([1], "x")}, zarr_format=2)
     (folder / ".zmetadata").write_text("{")

@@ -124,6 +124,12 @@ def test_costly_cells_wait_for_a_yes(write):
     ]
 
 
+def test_values_say_what_was_ignored_in_decoding(write):
+    page = Page(write({"v": array([2, 4], "x", {"scale_factor": "n/a"})}))
+    [doubt] = page.call("values.describe", path="/v")["doubts"]
+    assert doubt == 'scale_factor of /v is "n/a", so it is ignored.'
+
+
 def test_the_csv_holds_the_window(write):
     nodes = {
         "v": array(

@@ -13,6 +13,7 @@ from geozarr_explore.catalog.selecting import select_cells, single_indices
 from geozarr_explore.catalog.variable import Variable
 from geozarr_explore.checks.runner import node_findings
 from geozarr_explore.model.document import Document
+from geozarr_explore.model.errors import NotAnArrayError
 from geozarr_explore.model.finding import Finding
 from geozarr_explore.model.grid import Grid, Pyramid
 from geozarr_explore.model.lazy import lazy
@@ -119,6 +120,19 @@ class Group(Node):
 
         dataset: xr.Dataset = to_xarray(self._catalog, self._document, chunks)
         return dataset
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """Where an array was expected, say why this is none."""
+            if name.startswith("_") or name not in vars(Array):
+                raise AttributeError(f"'Group' object has no attribute {name!r}")
+            if self._document.kind == "damaged":
+                damage = self._document.findings[0]
+                raise NotAnArrayError(f"{self.path} is damaged: {damage.message} {damage.fix}")
+            raise NotAnArrayError(
+                f"{self.path} is a group, so it has no {name}. children() lists what it holds."
+            )
 
     def __repr__(self) -> str:
         if self._document.kind == "damaged":

@@ -27,6 +27,10 @@ class NodeNotFoundError(Error, KeyError):
         return f"There is no node at {self.path}. Find its path with store.search() or in the tree."
 
 
+class NotAnArrayError(StoreError, AttributeError):
+    """A group, or a damaged node, was asked for what only an array has."""
+
+
 class LimitError(Error):
     """The work asked for is past one of the store's `Limits`."""
 

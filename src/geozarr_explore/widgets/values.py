@@ -48,13 +48,14 @@ class ValuesPanel(Panel):
     @request
     def describe(self, path: str) -> dict[str, Any]:
         array, variable = self.array(path), self.catalog.variable(path)
+        findings = [*variable.recipe[1], *(doubt.finding for doubt in variable.doubts)]
         return {
             "dims": list(variable.sizes.items()),
             "shown": variable.plane.dims if variable.plane else array.dims,
             "stored": str(array.stored_dtype),
             "units": array.units,
             "readings": array.readings,
-            "doubts": [doubt.finding.message for doubt in variable.doubts],
+            "doubts": [finding.message for finding in findings if finding.severity != "info"],
         }
 
     @request
