@@ -28,9 +28,7 @@ def trees(inputs):
         return timed(lambda: work)
 
     def trips(work, action, target):
-        inputs.round_trips()
-        action()
-        count = inputs.round_trips()
+        count = _round_trips(inputs, action)
         return (
             work,
             "",
@@ -91,9 +89,17 @@ def views(inputs):
                 )
 
 
+def _round_trips(inputs, action):
+    inputs.round_trips()
+    action()
+    return inputs.round_trips()
+
+
 def second_view(inputs):
-    """The shard indexes are known by now, which saves one of two round trips."""
+    """A first view of a shard waits for its index; a second knows it already."""
     url = inputs.over_http(inputs.pyramid(sharded=True))
+    trips = (f"{_round_trips(inputs, make(url))} in sequence" for make in (_view, _zarr_window))
+    yield "the same, round trips", "the same, zarr's defaults", *trips, "", ""
     beside = CORNER[0], CORNER[1] + 1600
 
     def ours():

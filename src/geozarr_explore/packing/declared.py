@@ -72,7 +72,8 @@ def _are_sentinels(classes: Mapping[Number, str], recipe: Recipe) -> bool:
     """Sea ice and snow products flag a few stored values among measurements, such as "land"."""
     valid = recipe.valid
     if not classes or valid is None or valid.stage != "stored":
-        return bool(classes) and recipe.scaling is not None
+        # Negative flags alone mark gaps among counts or indices, as UGRID's "out_of_mesh" does.
+        return bool(classes) and (recipe.scaling is not None or max(classes) < 0)
     low, high = (
         -math.inf if valid.low is None else valid.low,
         math.inf if valid.high is None else valid.high,
