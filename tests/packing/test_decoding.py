@@ -424,13 +424,6 @@ def test_flags_beside_measurements_are_no_classes(one):
 
 
 @pytest.mark.parametrize(("valid", "deep"), [([7500, 65535], False), ([7500, 20000], True)])
-def test_a_negative_flag_among_indices_is_no_class(write):
-    flags = {"flag_values": -1, "flag_meanings": "out_of_mesh"}
-    store = gx.open(write({"v": array([4, -1], "x", flags)}))
-    assert [store["v"].explain({"x": at})[-1].text for at in (0, 1)] == ["4", "out_of_mesh"]
-    assert "flag-unknown" not in {finding.code for finding in store.check(deep=True)}
-
-
 def test_a_range_left_over_from_packing_is_doubted(write, valid, deep):
     store = gx.open(write({"v": array([280.0, 290.0, 300.0], "x", {"valid_range": valid})}))
     assert "packing-implausible" in codes(store.check(deep))
@@ -439,3 +432,10 @@ def test_a_range_left_over_from_packing_is_doubted(write, valid, deep):
 def test_a_date_that_xarray_wrote_as_missing_is_missing(one):
     v = one(np.array([3, -(2**63)]), {"units": "days since 2000-01-01"})
     assert (v.read().status.tolist(), v.statistics().missing) == ([OK, NODATA], 1)
+
+
+def test_a_negative_flag_among_indices_is_no_class(write):
+    flags = {"flag_values": -1, "flag_meanings": "out_of_mesh"}
+    store = gx.open(write({"v": array([4, -1], "x", flags)}))
+    assert [store["v"].explain({"x": at})[-1].text for at in (0, 1)] == ["4", "out_of_mesh"]
+    assert "flag-unknown" not in {finding.code for finding in store.check(deep=True)}

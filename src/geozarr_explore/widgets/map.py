@@ -100,7 +100,7 @@ class Map(Panel):
 
         fit = settings.get("fit")
         fit = fit and make_viewport(scene.variable, fit["bbox"], fit["size"], scene.crs)
-        is_log = bool(settings.get("log"))
+        is_log = bool(settings.get("log")) and not scene.is_rgb
         colours = colouring(scene, _limits(settings), settings.get("cmap"), is_log, fit)
         item = json.dumps(embedded.map_item(scene, colours, settings.get("tiles") or False, narrow))
         shown = {

@@ -27,6 +27,8 @@ export const button = (label, onclick, more) => h("button", { type: "button", on
 export const link = (label, onclick, more) => h("button.link", { type: "button", onclick, ...more }, label);
 export const field = (label, ...controls) => h("label.field", null, h("span", null, label), controls);
 export const note = (...text) => h("p.note", null, text);
+/** A path that wraps after its slashes. */
+export const wrapping = (text) => text.split(/(?<=\/)/).map((part) => [part, h("wbr")]);
 export const heading = (text) => h("h4", null, text);
 
 export const badge = (severity, text = "") =>

@@ -28,6 +28,7 @@ export function mapControls(app, info, settings, { restyle, reframe, switchTo, h
   if (info.line) return { el: h(".bar", null, decoding) };
 
   const [colours, bands, levels] = [h("span"), h("span.field"), h("div")];
+  const log = checkbox("log", settings.log, set("log"));
   const names = Object.keys(info.variables);
   const own = names.find((name) => info.variables[name] === info.path);
 
@@ -72,7 +73,7 @@ export function mapControls(app, info, settings, { restyle, reframe, switchTo, h
       names.length > 1 && select("Variable", names, own, (name) => switchTo(info.variables[name])),
       sources.length > 0 && select("Composite", [["", "one band"], ...sources.map((from) => [from, `RGB from ${from}`])], "", composite),
       bands,
-      !info.classes && [colours, h("span.field", null, low, "to", high), checkbox("log", settings.log, set("log"))],
+      !info.classes && [colours, h("span.field", null, low, "to", high), log],
       decoding),
     info.sliders.length > 0 && h(".bar", null, info.sliders.map(slider)),
     h("details.options", null, h("summary", null, "Levels, chunks, projection and basemap"),
@@ -95,7 +96,7 @@ export function mapControls(app, info, settings, { restyle, reframe, switchTo, h
     showLevel,
     showFigure({ limits, cmaps }) {
       [low.placeholder, high.placeholder] = limits[0].map((end) => String(Number(end.toPrecision(4))));
-      colours.hidden = Boolean(settings.rgb);
+      colours.hidden = log.hidden = Boolean(settings.rgb);
       if (!colours.firstChild) fill(colours, select("Colour map", cmaps, settings.cmap ?? cmaps[0], set("cmap")));
     },
   };

@@ -1,5 +1,5 @@
 // Outgoing and incoming references, and a diagram of the node's neighbours.
-import { badge, button, fill, h, heading, link, loading, note, table } from "./dom.js";
+import { badge, button, fill, h, heading, link, loading, note, table, wrapping } from "./dom.js";
 
 const STATUS = { resolved: "✓ resolved", external: "↗ external" };
 const [WIDEST, LINE, MOST] = [720, 30, 6];
@@ -8,7 +8,7 @@ export function referencesPanel(app, path) {
   const diagram = h("div");
   const sides = { incoming: [], outgoing: [] };
   const redraw = () => fill(diagram, neighbours(app, path, sides, Math.min(diagram.clientWidth || WIDEST, WIDEST)));
-  const attribute = (r) => link(r.attribute.replace("/attributes/", ""), () => app.go(r.source, "overview", r.attribute), { class: "gx-link gx-note" });
+  const attribute = (r) => link(wrapping(r.attribute.replace("/attributes/", "")), () => app.go(r.source, "overview", r.attribute), { class: "gx-link gx-note" });
   const status = (r) => STATUS[r.status] ?? badge("error", r.status);
   const more = ({ rows, total }) => total > rows.length && note(`And ${(total - rows.length).toLocaleString()} more.`);
 
@@ -31,7 +31,7 @@ export function referencesPanel(app, path) {
     redraw();
     const rows = found.rows.map((r) => [
       [h("div", null, r.role.replace("_", " ")), r.source !== path && note(`through ${r.source}`), attribute(r)],
-      h("code", null, r.text), target(r), h("span.nowrap", null, status(r)),
+      h("code", null, wrapping(r.text)), target(r), h("span.nowrap", null, status(r)),
     ]);
     return rows.length ? [table(["For", "As written", "Target", "Status"], rows, "table.references"), more(found)] : note("This node refers to no other.");
   });
@@ -42,7 +42,7 @@ export function referencesPanel(app, path) {
     redraw();
     const rows = found.rows.map((r) => [
       link(r.source, () => app.go(r.source)), [h("div", null, r.role.replace("_", " ")), attribute(r)],
-      [h("code", null, r.text), note(r.rule)], h("span.nowrap", null, status(r)),
+      [h("code", null, wrapping(r.text)), note(r.rule)], h("span.nowrap", null, status(r)),
     ]);
     return [
       rows.length > 0 && [table(["From", "For", "As written", "Status"], rows, "table.references"), more(found)],
