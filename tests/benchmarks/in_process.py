@@ -22,7 +22,7 @@ def trees(inputs):
 
     def datatree(url, **options):
         def work():
-            with zarr.config.set({"async.concurrency": 64}):
+            with zarr.config.set({"async.concurrency": 128}):
                 xr.open_datatree(url, engine="zarr", chunks=None, zarr_format=3, **options)
 
         return timed(lambda: work)

@@ -50,6 +50,18 @@ def test_an_unconsolidated_tree_lists_on_expansion_and_concurrently(
     assert not any("/v" in entry.path for entry in server.log)
 
 
+def test_the_children_of_a_wide_group_are_asked_for_at_once(write, serve):
+    server, together = serve(write({f"g{n}": {} for n in range(120)})), threading.Barrier(120)
+
+    def hold(path):
+        if "/g" in path:
+            together.wait(60)
+
+    server.fault = hold
+    assert len(gx.open(server.store).root.children()) == 120
+    assert not together.broken
+
+
 def test_the_counts_agree_with_the_servers_log(write, serve):
     server = serve(write({**MANY, **SHARDED, "w": PLAIN["v"]}))
     server.faults = {"w/c/0/0": [503, "drop", None]}

@@ -11,7 +11,7 @@ import zarr
 from numpy.testing import assert_array_equal
 
 import geozarr_explore as gx
-from geozarr_explore.storage.filesystems import cloud_options
+from geozarr_explore.storage.filesystems import cloud_options, connect
 from tests.stores import array, build, codes, edit, ref
 
 DATA = np.arange(64, dtype="i2").reshape(8, 8) + 1
@@ -252,6 +252,14 @@ def s3(tmp_path_factory):
 
 def test_a_public_bucket_opens_without_credentials(s3):
     assert_whole(gx.open("s3://public/s.zarr", s3))
+
+
+def test_a_bucket_gets_more_than_ten_connections_unless_told_otherwise(s3):
+    def connections(**options):
+        system = connect("s3://public/s.zarr", s3 | options).system
+        return system.connect().meta.config.max_pool_connections
+
+    assert (connections(), connections(config_kwargs={"max_pool_connections": 3})) == (128, 3)
 
 
 def test_a_private_bucket_says_what_to_pass(s3):

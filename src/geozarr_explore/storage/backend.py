@@ -7,6 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import final
 
+#: How many requests to a remote store may be under way at once.
+REMOTE_CONCURRENCY = 128
+
 
 @dataclass(frozen=True)
 class Request:

@@ -10,6 +10,7 @@ import fsspec
 
 from geozarr_explore.model.errors import StoreError
 from geozarr_explore.storage.backend import (
+    REMOTE_CONCURRENCY,
     Backend,
     BackendError,
     DeniedError,
@@ -51,6 +52,10 @@ def cloud_options(protocol: str, options: Mapping[str, Any]) -> dict[str, Any]:
 
 def connect(url: str, options: Mapping[str, Any]) -> FileSystemBackend:
     protocol = url.partition("://")[0]
+    if CLOUDS.get(protocol) is _S3:
+        # botocore would keep to 10 connections.
+        pool = {"max_pool_connections": REMOTE_CONCURRENCY, **(options.get("config_kwargs") or {})}
+        options = {**options, "config_kwargs": pool}
     try:
         system, root = fsspec.core.url_to_fs(url, **cloud_options(protocol, options))
     except ImportError as error:

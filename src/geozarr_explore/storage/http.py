@@ -18,6 +18,7 @@ import aiohttp
 from yarl import URL
 
 from geozarr_explore.storage.backend import (
+    REMOTE_CONCURRENCY,
     Backend,
     BackendError,
     DeniedError,
@@ -74,6 +75,8 @@ class HttpBackend(Backend):
     @staticmethod
     async def _connect(options: dict[str, Any]) -> aiohttp.ClientSession:
         options.setdefault("timeout", aiohttp.ClientTimeout(sock_connect=10, sock_read=20))
+        if "connector" not in options:
+            options["connector"] = aiohttp.TCPConnector(limit=REMOTE_CONCURRENCY)
         return aiohttp.ClientSession(**options)
 
     def get(self, request: Request) -> Payload | None:

@@ -16,6 +16,7 @@ from geozarr_explore.model.job import current_job
 from geozarr_explore.model.limits import Limits, format_bytes
 from geozarr_explore.model.text import count
 from geozarr_explore.storage.backend import (
+    REMOTE_CONCURRENCY,
     BackendError,
     DeniedError,
     Payload,
@@ -30,7 +31,6 @@ from geozarr_explore.storage.location import Location
 T = TypeVar("T")
 R = TypeVar("R")
 
-_REMOTE_CONCURRENCY = 64
 _BACK_OFF = (0.1, 0.3, 0.9, 1.5)
 _RETRY_SECONDS = 30
 _ACCESS_RECHECK_SECONDS = 2
@@ -78,7 +78,7 @@ class Source:
         self.limits = limits
         self._backend = location.connect(limits)
         self.remote = self._backend.remote
-        workers = _REMOTE_CONCURRENCY if self.remote else min(8, os.cpu_count() or 2)
+        workers = REMOTE_CONCURRENCY if self.remote else min(8, os.cpu_count() or 2)
         self._pool = ThreadPoolExecutor(workers, thread_name_prefix="geozarr-read")
         self._tally = tally or Tally()
         self._closed = threading.Event()
