@@ -4,6 +4,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_MANY = 100_000
+
 
 @contextmanager
 def without_collection() -> Iterator[None]:
@@ -16,5 +18,9 @@ def without_collection() -> Iterator[None]:
     try:
         yield
     finally:
+        if was_enabled and gc.get_count()[0] > _MANY and not gc.get_freeze_count():
+            # This moves them to the oldest generation, sparing a search at each step on the way.
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()
