@@ -82,6 +82,8 @@ class Catalog:
         """The node at a path that a user gave: absolute, or relative to `root`."""
         if not isinstance(path, str):
             raise NodeNotFoundError(repr(path))
+        if known := self.hierarchy.known(path):
+            return known
         wanted = paths.resolve(self.root, path)
         found = self.find(wanted) or self.find(paths.resolve(self.root, path.lstrip("/")))
         if found is None:
