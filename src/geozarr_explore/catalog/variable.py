@@ -147,6 +147,10 @@ class Variable:
     def readings(self) -> dict[str, Reading]:
         return {reading.name: reading for doubt in self.doubts for reading in doubt.readings}
 
+    def offered(self, reading: str | None) -> str | None:
+        """`reading`, if this array has it: one chosen for a map may not apply to every level."""
+        return reading if reading in self.readings else None
+
     def decoder_for(self, reading: str | None) -> Decoder:
         if reading is None:
             return self.decoder

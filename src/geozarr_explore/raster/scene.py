@@ -198,7 +198,7 @@ class Scene:
         return finest, indices | dict(zip(placement.grid.dims, (row, column), strict=True))
 
     def decoder(self, level: Variable) -> Decoder:
-        return level.decoder_for(self.reading if self.reading in level.readings else None)
+        return level.decoder_for(level.offered(self.reading))
 
     def _picture(self, viewport: Viewport, budget: float | None) -> Picture:
         wraps = self.placement.is_geographic and self.crs is None

@@ -166,7 +166,7 @@ class Map(Panel):
         if found is None:
             return None
         variable, cell = found
-        reading = scene.reading if scene.reading in variable.readings else None
+        reading = variable.offered(scene.reading)
         steps = self.array(variable.path).explain(cell, units=scene.units, reading=reading)
         along = [dim for dim, size in variable.sizes.items() if size > 1]
         along.sort(key=lambda dim: dim in scene.placement.grid.dims)
@@ -238,7 +238,7 @@ class Map(Panel):
 
         variable = self.catalog.variable(path)
         dim = dim or variable.dims[0]
-        reading = settings.get("reading") if settings.get("reading") in variable.readings else None
+        reading = variable.offered(settings.get("reading"))
         along = range(variable.sizes[dim])
         return Series(
             variable,
@@ -253,7 +253,7 @@ class Map(Panel):
     def _value(self, scene: Scene, variable: Variable, cell: dict[str, int]) -> str:
         if not self.unasked(variable.cost([range(at, at + 1) for at in cell.values()])):
             return "not loaded"
-        reading = scene.reading if scene.reading in variable.readings else None
+        reading = variable.offered(scene.reading)
         values = self.array(variable.path).read(cell, units=scene.units, reading=reading)
         stored, decoded, _ = values._cell(())
         has_unit = values.units not in (None, "1") and not np.isnan(values.decoded)
