@@ -140,6 +140,12 @@ def test_one_dimension_is_a_line(write):
     assert (type(curve), curve.array().tolist()) == (hv.Curve, [[10, 1], [30, 2]])
 
 
+def test_a_line_of_stored_values_respects_unsigned_as_the_map_does(write):
+    attrs = {"_Unsigned": "true", "scale_factor": 0.5}
+    v = gx.open(write({"v": array(np.array([200, 4], "u1").view("i1"), "z", attrs)}))["v"]
+    assert v.plot(raw=True)[()].array()[:, 1].tolist() == [200, 4]
+
+
 def test_a_very_long_line_reads_only_what_fits(one):
     v = one(None, shape=(10**12,), chunks=(10**6,), dtype="f4")
     assert 0 < len(v.plot()[()]) <= 50_000

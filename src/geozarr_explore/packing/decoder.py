@@ -153,6 +153,16 @@ class Decoder:
 
         return self._blockwise(raw, absent, dtype, work, in_place=change == _UNCHANGED)
 
+    def plotted(
+        self, raw: NDArray[Any], absent: Mask | None, units: str | None, as_stored: bool
+    ) -> NDArray[Any]:
+        """Real floats to draw, NaN where missing: the decoded numbers, or the stored ones."""
+        values = self.numbers(raw, absent, None if as_stored else units)
+        if as_stored and self.recipe.is_numeric:
+            values = np.where(np.isnan(values), np.nan, raw.view(self.recipe.code_dtype))
+        values = np.abs(values) if values.dtype.kind == "c" else values
+        return values.astype(np.result_type(values.dtype, np.float32), copy=False)
+
     def status(self, raw: NDArray[Any], absent: Mask | None = None) -> NDArray[np.uint8]:
         recipe = self.recipe
 

@@ -56,20 +56,11 @@ class Series:
 
         variable, decoder = self.variable, self.variable.decoder_for(self.reading)
         stored = variable.reader.read(self.key, self.cost.bytes)
-        values = decoder.numbers(
-            stored.raw, stored.absent, None if self.raw else self.units
-        ).reshape(-1)
-        if self.raw:
-            values = np.where(np.isnan(values), np.nan, stored.raw.reshape(-1))
+        values = decoder.plotted(stored.raw, stored.absent, self.units, self.raw).reshape(-1)
         x, xlabel = (
             (np.asarray(self.drawn), titled(self.dim, "index")) if by_index else self._positions()
         )
-        table = pd.DataFrame(
-            {
-                "position": x,
-                "value": (np.abs(values) if values.dtype.kind == "c" else values).astype(float),
-            }
-        )
+        table = pd.DataFrame({"position": x, "value": values.astype(float)})
         step = self.drawn.step
         title = title_of(variable) + f", one cell in {step:,}" * (step > 1)
         ylabel = titled(

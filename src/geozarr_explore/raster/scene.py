@@ -224,13 +224,8 @@ class Scene:
 
     def _read(self, window: Window, limit: int) -> NDArray[Any]:
         stored, decoder = window.read(max(limit, self.budget)), self.decoder(window.level)
-        values = decoder.numbers(stored.raw, stored.absent, None if self.raw else self.units)
-        if self.raw and decoder.recipe.is_numeric:
-            values = np.where(np.isnan(values), np.nan, stored.raw.view(decoder.recipe.code_dtype))
-        values = np.abs(values) if values.dtype.kind == "c" else values
-        return blanked(
-            values.astype(np.result_type(values.dtype, np.float32), copy=False), window.inside
-        )
+        values = decoder.plotted(stored.raw, stored.absent, self.units, self.raw)
+        return blanked(values, window.inside)
 
 
 def _cost(windows: list[Window]) -> Cost:
