@@ -86,7 +86,7 @@ def _run(name: str, source: Any, node: str | None) -> Any:
                     )
                 )
             if name == "geozarr_refs":
-                return static.References(r for found in store.walk() for r in found.references())
+                return static.ReferenceList(r for found in store.walk() for r in found.references())
             return store.check()
     from geozarr_explore.widgets.browser import panel_widget
 

@@ -285,7 +285,9 @@ def test_unwritten_chunks_decode_the_fill_value_and_say_so(one):
     assert [(f.code, f.severity) for f in v.findings()] == [("fill-mismatch", "info")]
     assert_allclose(v.read().decoded, [280, 281, 273.15, 273.15])
     assert v.read().status.tolist() == [OK, OK, ABSENT, ABSENT]
-    assert [(f.code, f.severity) for f in v.findings()] == [("fill-mismatch", "warning")]
+    assert [(f.code, f.severity) for f in v.findings()] == [("fill-mismatch", "info")]
+    deep = gx.Store(v._catalog).check(deep=True)
+    assert [(f.code, f.severity) for f in deep if f.path == "/v"] == [("fill-mismatch", "warning")]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ def channels(colours):
 
 
 def scene_of(array):
-    return make_scene(array._catalog.variable(array.path))
+    return make_scene(array._field)
 
 
 @pytest.mark.parametrize("attrs", [UTM, {}], ids=["placed", "pixel space"])
@@ -23,7 +23,7 @@ def test_the_still_has_the_colours_of_the_map_and_the_first_row_on_top(one, attr
     data = np.arange(100, dtype="f4").reshape(10, 10)
     data[0, 3] = np.nan
     scene = scene_of(one(data, attrs))
-    rgba = painted(scene, scene.overview)
+    rgba = painted(scene, scene.thumbnail)
     low, high = np.nanpercentile(data, [2, 98])
     known = ~np.isnan(data)
     steps = ((data[known] - low) / (high - low) * 256).clip(0, 255).astype(int)
@@ -34,7 +34,7 @@ def test_the_still_has_the_colours_of_the_map_and_the_first_row_on_top(one, attr
 def test_the_still_of_classes_is_black_where_there_is_no_class(one):
     flags = {"flag_values": [1, 2], "flag_meanings": "water forest"}
     scene = scene_of(one(np.array([[1, 2], [7, 1]], "u1"), UTM | flags))
-    (water, forest), (unknown, _) = painted(scene, scene.overview)[..., :3]
+    (water, forest), (unknown, _) = painted(scene, scene.thumbnail)[..., :3]
     assert (water.argmax(), forest.argmax(), unknown.tolist()) == (2, 1, [0, 0, 0])
 
 

@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from geozarr_explore.catalog.catalog import Catalog
-from geozarr_explore.catalog.selecting import select_cells, single_indices
-from geozarr_explore.catalog.variable import Variable
+from geozarr_explore.catalog.readable import sizes_of
 from geozarr_explore.checks.runner import node_findings
+from geozarr_explore.fields.opening import field_at
+from geozarr_explore.fields.protocol import Field
+from geozarr_explore.fields.selection import select_cell, select_cells
+from geozarr_explore.fields.statistics import Statistics, statistics
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.errors import NotAnArrayError
 from geozarr_explore.model.finding import Finding
@@ -20,11 +23,12 @@ from geozarr_explore.model.lazy import lazy
 from geozarr_explore.model.reference import Reference
 from geozarr_explore.model.text import count, printable
 from geozarr_explore.packing.packing import Packing
-from geozarr_explore.packing.trace import Trace, trace
+from geozarr_explore.packing.trace import Trace
 from geozarr_explore.packing.values import Values
-from geozarr_explore.raster.statistics import Statistics, statistics
+from geozarr_explore.raster.scene import make_scene
+from geozarr_explore.raster.viewport import make_viewport
 from geozarr_explore.render.progress import progress_shown
-from geozarr_explore.render.static import Findings, References, node_html
+from geozarr_explore.render.static import FindingList, ReferenceList, node_html
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -60,8 +64,8 @@ class Node:
     @property
     def pyramid(self) -> Pyramid | None:
         """The pyramid that this node declares or belongs to."""
-        layers = self._catalog.pyramids.containing(self.path)
-        return None if layers is None else layers.pyramid
+        pyramid = self._catalog.pyramids.containing(self._document)
+        return None if pyramid is None else self._catalog.public_pyramid(pyramid)
 
     def references(self) -> list[Reference]:
         """The references that this node holds.
@@ -73,16 +77,18 @@ class Node:
         >>> [reference.target for reference in tasmax.references()]
         ['/gr/coords/lat', '/gr/coords/lat_bounds', '/gr/fx/areacella']
         """
-        return References(found.reference for found in self._catalog.references.of(self._document))
+        return ReferenceList(
+            found.reference for found in self._catalog.references.of(self._document)
+        )
 
     def referenced_by(self) -> list[Reference]:
         """The references that reach this node. This reads the metadata of the whole store."""
         with progress_shown():
-            return References(self._catalog.references.to(self.path))
+            return ReferenceList(self._catalog.references.to(self.path))
 
     def findings(self) -> list[Finding]:
         """What is wrong with this node, going by metadata, the gravest first."""
-        return Findings(node_findings(self._catalog, self._document))
+        return FindingList(node_findings(self._catalog, self._document))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Node) and other._document is self._document
@@ -99,7 +105,7 @@ class Group(Node):
 
     def children(self) -> list[Group | Array]:
         """The nodes directly inside, in natural order."""
-        return [handle(self._catalog, child) for child in self._catalog.children(self.path)]
+        return [handle(self._catalog, child) for child in self._catalog.listing.children(self.path)]
 
     def to_xarray(self, chunks: Any = None) -> xr.Dataset:
         """The group's arrays, lazy and decoded, with coordinates, bounds and CRS attached.
@@ -116,10 +122,9 @@ class Group(Node):
         >>> round(day.nbytes / 1e9), float(day.height)
         (65, 2.0)
         """
-        from geozarr_explore.export.handing import to_xarray
+        from geozarr_explore.export.to_xarray import group_to_xarray
 
-        dataset: xr.Dataset = to_xarray(self._catalog, self._document, chunks)
-        return dataset
+        return group_to_xarray(self._catalog, self.path, chunks)
 
     if not TYPE_CHECKING:
 
@@ -138,18 +143,18 @@ class Group(Node):
         if self._document.kind == "damaged":
             return printable(f"<Group {self.path}: {self._document.findings[0].message}>")
         hierarchy = self._catalog.hierarchy
-        known = f": {count(len(hierarchy.children(self.path)), 'node')}" * hierarchy.is_listed(
-            self.path
-        )
-        return printable(f"<Group {self.path}{known}>")
+        if not hierarchy.is_listed(self.path):
+            return printable(f"<Group {self.path}>")
+        children = hierarchy.children(self.path)
+        return printable(f"<Group {self.path}: {count(len(children), 'node')}>")
 
 
 class Array(Node):
     """An array. `select` always maps dimension names to an index, or for `read` a slice."""
 
     @property
-    def _variable(self) -> Variable:
-        return self._catalog.variable(self.path)
+    def _field(self) -> Field:
+        return field_at(self._catalog, self.path)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -159,37 +164,37 @@ class Array(Node):
     @property
     def dims(self) -> tuple[str, ...]:
         """The dimension names; ``dim_0``, ``dim_1``, ... where the store gives none."""
-        return self._variable.dims
+        return self._field.dims
 
     @property
     def dtype(self) -> np.dtype[Any]:
         """The type of the decoded values."""
-        return self._variable.decoder.dtype
+        return self._field.decoder.dtype
 
     @property
     def stored_dtype(self) -> np.dtype[Any]:
         """The type on disk, behind any packing codecs."""
-        return self._variable.layout.stored_dtype
+        return self._field.decoder.recipe.stored_dtype
 
     @property
     def units(self) -> str | None:
         """The unit of the decoded values, as written."""
-        return self._variable.decoder.units
+        return self._field.decoder.units
 
     @property
     def packing(self) -> Packing | None:
         """How the values are packed, if they are. A chain of packings is multiplied out."""
-        return self._variable.decoder.packing
+        return self._field.decoder.packing
 
     @property
     def readings(self) -> dict[str, str]:
         """Where the packing looks wrong: the likelier readings, by the name that `read` takes."""
-        return {name: reading.description for name, reading in self._variable.readings.items()}
+        return dict(self._field.readings)
 
     @property
     def grid(self) -> Grid | None:
         """Where the cells lie, or None if nothing places them. This may read coordinates."""
-        placement = self._variable.placement
+        placement = self._field.placement
         return placement.grid if placement and placement.is_placed else None
 
     def read(
@@ -222,13 +227,12 @@ class Array(Node):
         >>> rome.decoded.shape
         (3,)
         """
-        variable = self._variable
-        decoder = variable.decoder_for(reading)
-        decoder.conversion(units)
-        selection = select_cells(variable, select, at)
-        stored = variable.reader.read(selection.key)
-        absent = None if stored.absent is None else stored.absent.reshape(selection.shape)
-        return decoder.values(stored.raw.reshape(selection.shape), absent, units)
+        field = self._field.with_reading(reading)
+        # A wrong unit is refused before anything is read.
+        field.decoder.conversion(units)
+        selection = select_cells(field, select, at)
+        cells = field.read(selection.key)
+        return cells.rearranged(lambda values: values.reshape(selection.shape)).values(units)
 
     def explain(
         self,
@@ -246,14 +250,8 @@ class Array(Node):
         >>> [step.name for step in b04.explain({"y": 900, "x": 900})]
         ['stored', 'cast_value', 'scale_offset', 'unit']
         """
-        variable = self._variable
-        index = single_indices(variable, select).values()
-        stored = variable.reader.read([range(at, at + 1) for at in index])
-        files = variable.layout.shards or variable.layout.chunks
-        key = variable.reader.chunks.key(
-            tuple(at // size for at, size in zip(index, files, strict=True))
-        )
-        return trace(variable.decoder_for(reading), stored.raw, stored.absent, key, units)
+        field = self._field.with_reading(reading)
+        return field.explain(list(select_cell(field, select).values()), units)
 
     def view(
         self,
@@ -288,9 +286,11 @@ class Array(Node):
         >>> b04.view(size=(300, 300)).attrs["level"]
         '/measurements/reflectance/r60m/b04'
         """
-        from geozarr_explore.export.handing import view
+        from geozarr_explore.export.picture import picture_to_xarray
 
-        return view(self._variable, bbox, size, select, crs)
+        field = self._field
+        scene = make_scene(field, select, crs=crs, is_exact=True)
+        return picture_to_xarray(scene, scene.picture(make_viewport(field, bbox, size, scene.crs)))
 
     def plot(
         self,
@@ -342,8 +342,18 @@ class Array(Node):
         load_for_cell()
         from geozarr_explore.plot.live import live_plot
 
-        decoding = {"units": units, "raw": raw, "reading": reading}
-        return live_plot(self._variable, select, crs, level, rgb, tiles, decoding, options)
+        return live_plot(
+            self._field,
+            options,
+            select=select,
+            crs=crs,
+            units=units,
+            raw=raw,
+            level=level,
+            rgb=rgb,
+            tiles=tiles,
+            reading=reading,
+        )
 
     def statistics(self) -> Statistics:
         """Count, missing, min, max, mean, standard deviation and histogram of the whole array.
@@ -358,24 +368,22 @@ class Array(Node):
         131072
         """
         with progress_shown():
-            return statistics(self._variable)
+            return statistics(self._field)
 
     def to_xarray(self, chunks: Any = None) -> xr.DataArray:
         """The array, lazy and decoded, with coordinates and CRS attached.
 
         Bounds need a dimension of their own, so only the group's `to_xarray` has them.
         """
-        from geozarr_explore.export.handing import to_xarray
+        from geozarr_explore.export.to_xarray import array_to_xarray
 
-        array: xr.DataArray = to_xarray(self._catalog, self._document, chunks)
-        return array
+        return array_to_xarray(self._catalog, self.path, chunks)
 
     def __repr__(self) -> str:
-        sizes = ", ".join(f"{dim}: {size}" for dim, size in self._variable.sizes.items())
+        sizes = ", ".join(f"{dim}: {size}" for dim, size in sizes_of(self._field).items())
         types = " → ".join(dict.fromkeys(map(str, (self.stored_dtype, self.dtype))))
-        return printable(
-            f"<Array {self.path} ({sizes}) {types}{f' [{self.units}]' if self.units else ''}>"
-        )
+        units = f" [{self.units}]" if self.units else ""
+        return printable(f"<Array {self.path} ({sizes}) {types}{units}>")
 
 
 def handle(catalog: Catalog, document: Document) -> Group | Array:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from geozarr_explore.api.nodes import Array, Group, handle
 from geozarr_explore.catalog.catalog import Catalog
-from geozarr_explore.catalog.sources import open_catalog
+from geozarr_explore.catalog.opening import opening_of
 from geozarr_explore.checks.declarations import evidence
 from geozarr_explore.checks.runner import check
 from geozarr_explore.export.report import report
@@ -17,7 +17,7 @@ from geozarr_explore.model.limits import Limits
 from geozarr_explore.model.reference import Reference
 from geozarr_explore.model.text import printable
 from geozarr_explore.render.progress import progress_shown
-from geozarr_explore.render.static import Findings, preformatted, tree_text
+from geozarr_explore.render.static import FindingList, preformatted, tree_text
 from geozarr_explore.storage.source import IO
 
 _NODES_SHOWN = 60
@@ -45,11 +45,7 @@ class Store:
         return handle(self._catalog, self._catalog.document(path))
 
     def __contains__(self, path: str) -> bool:
-        try:
-            self._catalog.document(path)
-        except NodeNotFoundError:
-            return False
-        return True
+        return isinstance(path, str) and self._catalog.nodes.find(path) is not None
 
     def __iter__(self) -> Iterator[Group | Array]:
         return self.walk()
@@ -63,7 +59,7 @@ class Store:
         >>> [node.path for node in gx.open("sample:cmip6").walk()][:4]
         ['/', '/gr', '/gr/coords', '/gr/coords/lat']
         """
-        documents = self._catalog.walk()
+        documents = self._catalog.listing.walk()
         yield handle(self._catalog, next(documents))
         with progress_shown():
             rest = list(documents)
@@ -79,7 +75,10 @@ class Store:
         'pr'
         """
         with progress_shown():
-            return [handle(self._catalog, document) for document in self._catalog.search(str(text))]
+            return [
+                handle(self._catalog, document)
+                for document in self._catalog.listing.search(str(text))
+            ]
 
     def follow(self, reference: Reference) -> Group | Array:
         """The node that a reference reaches. This contacts another store if it names one."""
@@ -87,7 +86,7 @@ class Store:
         if reference.uri is not None:
             held = catalog.references.of(catalog.document(reference.source))
             uri = next((r.link.uri for r in held if r.reference == reference), None)
-            catalog = catalog.references.other_stores.open(uri or reference.uri)
+            catalog = catalog.other_store(uri or reference.uri)
             return handle(catalog, catalog.document(reference.text.lstrip("/")))
         if reference.target is None:
             raise NodeNotFoundError(reference.text, reference.matches)
@@ -109,7 +108,7 @@ class Store:
         True
         """
         with progress_shown():
-            return Findings(check(self._catalog, deep))
+            return FindingList(check(self._catalog, deep))
 
     def report(self, deep: bool = False) -> dict[str, Any]:
         """The store's structure and findings as strict JSON. Grids may need coordinates read.
@@ -122,7 +121,7 @@ class Store:
         """
         with progress_shown():
             findings = check(self._catalog, deep)
-            nodes = self._catalog.walk()
+            nodes = self._catalog.listing.walk()
             conventions = [{"path": n.path, **row} for n in nodes for row in evidence(n)]
             return report(self._catalog, findings, conventions)
 
@@ -147,7 +146,7 @@ class Store:
 
     def _ipython_key_completions_(self) -> list[str]:
         catalog = self._catalog
-        found = sorted(catalog.shallowest(catalog.root, _COMPLETIONS) - {catalog.root})
+        found = sorted(catalog.listing.shallowest(catalog.root, _COMPLETIONS) - {catalog.root})
         return found + [path[len(catalog.root) :].lstrip("/") for path in found]
 
 
@@ -188,6 +187,5 @@ def open(
     ...     store["/measurements/reflectance/r10m/b04"].stored_dtype
     dtype('uint16')
     """
-    return Store(
-        open_catalog(source, storage_options, paths, consolidated, follow_external, limits)
-    )
+    opening = opening_of(source, storage_options, paths, consolidated, follow_external, limits)
+    return Store(Catalog.open(opening))

@@ -1,1 +1,1 @@
-"""The hierarchy: lazy tree, references, coordinates, placement and pyramids."""
+"""What the metadata of a store means: its nodes, references, coordinates and pyramids."""

@@ -1,267 +1,176 @@
-"""Coordinates from any convention, behind one interface."""
+"""Gathering an array's coordinates from every convention."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from geozarr_explore.catalog.dimensions import geographic_role
+from geozarr_explore.catalog.arrays import Arrays
+from geozarr_explore.catalog.coordinate import Attachment, Coordinate, Geolocated
+from geozarr_explore.catalog.dimensions import UNNAMED
+from geozarr_explore.catalog.directions import PLAIN_DEGREES, ROTATED_NAMES
+from geozarr_explore.catalog.readable import sizes_of
+from geozarr_explore.catalog.stored_array import StoredArray
 from geozarr_explore.conventions.cf import GRID_MAPPING_KEYS
-from geozarr_explore.conventions.facts import AxisClaim, AxisValues, Claim
+from geozarr_explore.conventions.facts import AxisClaim, AxisValues, Link
+from geozarr_explore.geometry.axes import RegularAxis
+from geozarr_explore.geometry.crs import GEOGRAPHIC_ATTRIBUTES
 from geozarr_explore.model import paths
-from geozarr_explore.model.axes import RegularAxis
-from geozarr_explore.model.selection import Indices
-from geozarr_explore.packing.digits import stored_text
-from geozarr_explore.packing.time import TimeUnits, format_date, parse_time_units
-
-if TYPE_CHECKING:
-    from pyproj import CRS
-
-    from geozarr_explore.catalog.variable import Variable
-
-_DEGREES = ("degree", "degrees", "deg")
-_CF_GEOGRAPHIC = {
-    "X": {"units": "degrees_east", "standard_name": "longitude"},
-    "Y": {"units": "degrees_north", "standard_name": "latitude"},
-}
 
 
-@dataclass(frozen=True, eq=False)
-class Coordinate:
-    """Values along `dims`, held by exactly one of `regular`, `listed` and `array`.
+class CoordinateFinder:
+    """Finds what belongs to one array. It reads metadata, and no chunk."""
 
-    `source` says in words where they came from. Cell edges are in `bounds`, or at `offsets` from
-    each value. A coordinate that a transform gives keeps the one in the store as `written`.
-    A geolocation array has its role and CRS in `position`.
-    """
+    def __init__(self, array: StoredArray, arrays: Arrays) -> None:
+        self._array, self._arrays = array, arrays
 
-    name: str
-    dims: tuple[str, ...]
-    attrs: dict[str, Any]
-    source: str
-    regular: RegularAxis | None = None
-    listed: NDArray[Any] | None = None
-    array: Variable | None = None
-    bounds: Variable | None = None
-    offsets: tuple[float, float] | None = None
-    terms: dict[str, Coordinate] = field(default_factory=dict)
-    written: Coordinate | None = None
-    position: tuple[str, Claim | None] | None = None
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        if not self.dims:
-            return ()
-        if self.array is not None:
-            return self.array.shape
-        return (self.regular.size,) if self.regular else np.shape(self.listed)  # type: ignore[arg-type]
-
-    @property
-    def units(self) -> str | None:
-        return str(self.attrs["units"]) if self.attrs.get("units") else None
-
-    @property
-    def time(self) -> TimeUnits | None:
-        return parse_time_units(self.units, str(self.attrs.get("calendar") or "standard"))
-
-    @property
-    def position_role(self) -> str:
-        """``"X"`` or ``"Y"`` if this gives the position of cells on the ground."""
-        return self.position[0] if self.position else geographic_role(self.name, self.attrs)
-
-    def numbers(self, indices: Indices | None = None) -> NDArray[Any]:
-        """The values, with times as numbers. `indices` selects along a single dimension."""
-        if self.array is not None:
-            reader = self.array.reader
-            stored = self.array.read_all() if indices is None else reader.read([indices])
-            values = self.array.decoder.numbers(stored.raw, stored.absent)
-        elif self.regular is not None:
-            values = self.regular.values(indices)
-        else:
-            values = np.asarray(
-                self.listed if indices is None else np.asarray(self.listed)[indices]
-            )
-        return values if self.dims else values.reshape(())
-
-    def values(self, indices: Indices | None = None) -> NDArray[Any]:
-        numbers = self.numbers(indices)
-        return self.time.decode(numbers) if self.time and numbers.dtype.kind in "iuf" else numbers
-
-    def labels(self, indices: Indices | None = None) -> list[str]:
-        values = self.values(indices).reshape(-1)
-        if self.time or values.dtype.kind == "M":
-            return [value if isinstance(value, str) else format_date(value) for value in values]
-        if values.dtype == np.float64:
-            return [f"{value:z.10g}" for value in values]
-        return [stored_text(value) for value in values]
-
-
-def from_array(array: Variable, dims: tuple[str, ...], name: str | None = None) -> Coordinate:
-    """An array as a coordinate, with the bounds and formula terms that it names."""
-    references = array.catalog.references
-    bounds, terms = None, {}
-    for link in array.facts.links:
-        target = references.array(link) if link.role in ("bounds", "formula_terms") else None
-        if target is not None and link.role == "bounds":
-            bounds = target
-        elif target is not None and link.label:
-            terms[link.label] = Coordinate(
-                target.name, target.dims, target.attrs, target.path, array=target
-            )
-    return Coordinate(
-        name or array.name, dims, array.attrs, array.path, array=array, bounds=bounds, terms=terms
-    )
-
-
-def fitted_dims(array: Variable, onto: Variable) -> tuple[str, ...] | None:
-    """The dimensions of `onto` that an array lies along; None where it does not fit."""
-    sizes = onto.sizes
-    if all(sizes.get(dim) == size for dim, size in array.sizes.items()):
-        return array.dims
-    is_unnamed = all(dim.startswith("dim_") for dim in array.dims)
-    if is_unnamed and array.shape == onto.shape[-len(array.shape) :]:
-        return onto.dims[-len(array.shape) :]
-    return () if array.shape == (1,) else None
-
-
-def declared_coordinates(variable: Variable) -> list[Coordinate]:
-    found: dict[str, Coordinate] = {}
-    for axis in variable.facts.axes:
-        if coordinate := from_claim(variable, axis):
+    def declared(self) -> list[Coordinate]:
+        """All that attributes and other arrays give. Of two with one name, the first keeps it."""
+        found: dict[str, Coordinate] = {}
+        for claim in self._array.facts.axes:
+            if (coordinate := self.from_claim(claim)) is not None:
+                found.setdefault(coordinate.name, coordinate)
+        for dim, array in self._arrays.along_dimensions(self._array).items():
+            found.setdefault(dim, self.from_array(array, (dim,)))
+        for coordinate in (*self._by_geolocation(), *self._auxiliary()):
+            if any(coordinate.array is other.array for other in found.values()):
+                continue
+            is_name_of_dimension = coordinate.name in self._array.dims and not coordinate.is_axis
+            if coordinate.name in found or is_name_of_dimension:
+                coordinate = replace(coordinate, name=_name_from_path(coordinate.source))
             found.setdefault(coordinate.name, coordinate)
-    for dim, array in variable.dimension_arrays.items():
-        found.setdefault(dim, from_array(array, (dim,)))
-    for coordinate in (*_geolocation_arrays(variable), *_auxiliary_arrays(variable)):
-        if all(coordinate.array is not other.array for other in found.values()):
-            name = coordinate.name
-            if name in found or (name in variable.dims and coordinate.dims != (name,)):
-                name = coordinate.source.strip("/").replace("/", "_") + "_" * (
-                    "/" not in coordinate.source[1:]
+        return list(found.values())
+
+    def attachments(self) -> list[Attachment]:
+        """The cell measures and ancillary variables that fit the array."""
+        return [
+            Attachment(link.role, link.label, coordinate)
+            for link in self._array.facts.links
+            if link.role in ("cell_measures", "ancillary_variables")
+            if (coordinate := self._from_link(link)) is not None
+        ]
+
+    def from_array(self, array: StoredArray, dims: tuple[str, ...]) -> Coordinate:
+        """An array as a coordinate, with the bounds and formula terms that it names."""
+        its_store = self._arrays.in_store(array.nodes)
+        bounds, terms = None, {}
+        for link in array.facts.links:
+            if link.role == "bounds":
+                bounds = its_store.linked(link) or bounds
+            elif link.role == "formula_terms" and link.label and (term := its_store.linked(link)):
+                terms[link.label] = _bare(term, term.dims)
+        return replace(_bare(array, dims), bounds=bounds, terms=terms)
+
+    def from_claim(self, claim: AxisClaim) -> Coordinate | None:
+        """None where the values cannot be found, or are not as many as the dimension is long."""
+        # An axis that is no dimension is a scalar coordinate.
+        dims = (claim.axis,) if claim.axis in self._array.dims else ()
+        coordinate = self._from_values(claim.values, claim.name, dims, claim.origin.where)
+        if coordinate is None:
+            return None
+        attrs = {**coordinate.attrs, **claim.attrs}
+        if self._is_in_true_degrees(claim.name, attrs):
+            attrs |= GEOGRAPHIC_ATTRIBUTES.get(attrs.get("axis", ""), {})
+        terms = self._terms(claim, dims) or coordinate.terms
+        coordinate = replace(coordinate, attrs=attrs, terms=terms)
+
+        if claim.boundaries is None:
+            return coordinate
+        if claim.boundaries.external is not None:
+            return replace(coordinate, bounds=self._arrays.linked(claim.boundaries.external))
+        return replace(coordinate, offsets=claim.boundaries.regular)
+
+    def _is_in_true_degrees(self, name: str, attrs: dict[str, object]) -> bool:
+        if str(attrs.get("units")).lower() not in PLAIN_DEGREES or "standard_name" in attrs:
+            return False
+        # Degrees about a rotated pole are no longitudes; there, geolocation arrays give those.
+        return name not in ROTATED_NAMES and not self._array.facts.geolocations
+
+    def _terms(self, claim: AxisClaim, dims: tuple[str, ...]) -> dict[str, Coordinate]:
+        terms = {}
+        for name, values in claim.terms.items():
+            if values.external is not None:
+                term = self._from_link(values.external)
+            else:
+                is_scalar = values.regular is None and len(values.explicit or ()) <= 1
+                term = self._from_values(
+                    values, name, () if is_scalar else dims, claim.origin.where
                 )
-            found.setdefault(name, replace(coordinate, name=name))
-    return list(found.values())
+            if term is not None:
+                terms[name] = term
+        return terms
 
+    def _from_values(
+        self, values: AxisValues, name: str, dims: tuple[str, ...], where: str
+    ) -> Coordinate | None:
+        size = sizes_of(self._array)[dims[0]] if dims else 1
+        if values.regular is not None:
+            regular = RegularAxis(*values.regular, size)
+            return Coordinate(name, dims, {}, f"regular, in {where}", regular=regular)
+        if values.explicit is not None:
+            listed = np.array(values.explicit)
+            if listed.shape != (size,):
+                return None
+            return Coordinate(name, dims, {}, f"listed in {where}", listed=listed)
 
-def from_claim(variable: Variable, axis: AxisClaim) -> Coordinate | None:
-    """None where the values cannot be found, or are not as many as the dimension is long."""
-    dims = (axis.axis,) if axis.axis in variable.dims else ()
-    coordinate = _held(variable, axis.values, axis.name, dims, axis.origin.where)
-    if coordinate is None:
-        return None
-    attrs = {**coordinate.attrs, **axis.attrs}
-    is_plain_degrees = str(attrs.get("units")).lower() in _DEGREES and "standard_name" not in attrs
-    # Degrees on a rotated pole are no longitudes; there, geolocation arrays give those.
-    if is_plain_degrees and not variable.facts.geolocations and axis.name not in ("rlon", "rlat"):
-        attrs |= _CF_GEOGRAPHIC.get(attrs.get("axis", ""), {})
-    coordinate = replace(coordinate, attrs=attrs)
-    if axis.boundaries and axis.boundaries.external:
-        coordinate = replace(
-            coordinate, bounds=variable.catalog.references.array(axis.boundaries.external)
+        array = None if values.external is None else self._arrays.linked(values.external)
+        fitting_shapes = [(size,)] if dims else [(1,), ()]
+        if array is None or array.shape not in fitting_shapes:
+            return None
+        source = f"{array.path}, named in {where}"
+        return replace(self.from_array(array, dims), name=name, source=source)
+
+    def _from_link(self, link: Link) -> Coordinate | None:
+        array = self._arrays.linked(link)
+        dims = None if array is None else self._dims_along(array)
+        return None if array is None or dims is None else self.from_array(array, dims)
+
+    def _dims_along(self, other: StoredArray) -> tuple[str, ...] | None:
+        """The dimensions of this array that another lies along; None where it does not fit."""
+        if sizes_of(other).items() <= sizes_of(self._array).items():
+            return other.dims
+        # Without names, dimensions match from the last, as in NumPy.
+        last = slice(-len(other.shape), None)
+        is_unnamed = all(dim.startswith(UNNAMED) for dim in other.dims)
+        if is_unnamed and other.shape == self._array.shape[last]:
+            return self._array.dims[last]
+        return () if other.shape == (1,) else None
+
+    def _by_geolocation(self) -> Iterator[Coordinate]:
+        nearest = next(
+            (scope.geolocations for scope in self._array.scopes if scope.geolocations), []
         )
-    elif axis.boundaries:
-        coordinate = replace(coordinate, offsets=axis.boundaries.regular)
-    terms = {}
-    for key, values in axis.terms.items():
-        array = values.external and variable.catalog.references.array(values.external)
-        along = dims if values.regular or len(values.explicit or ()) > 1 else ()
-        if array and (fitted := fitted_dims(array, variable)) is not None:
-            terms[key] = from_array(array, fitted)
-        elif not values.external and (
-            term := _held(variable, values, key, along, axis.origin.where)
-        ):
-            terms[key] = term
-    return replace(coordinate, terms=terms or coordinate.terms)
+        for geolocation in nearest:
+            for direction, link in (("X", geolocation.x), ("Y", geolocation.y)):
+                coordinate = self._from_link(link)
+                if coordinate is None or not coordinate.dims or coordinate.array is self._array:
+                    continue
+                implied = GEOGRAPHIC_ATTRIBUTES[direction] if geolocation.geodetic else {}
+                geolocated = Geolocated(direction, geolocation.crs)
+                yield replace(coordinate, attrs=implied | coordinate.attrs, geolocated=geolocated)
+
+    def _auxiliary(self) -> Iterator[Coordinate]:
+        nodes = self._array.nodes
+        group = nodes.facts(nodes.at(paths.parent(self._array.path)))
+        # xarray lists on the group the coordinates that it attaches to no variable.
+        shared = [link for link in group.links if link.style == "cf"]
+        for link in (*self._array.facts.links, *shared):
+            if link.role != "coordinates" or link.attribute.startswith("/attributes/cs/"):
+                continue
+            coordinate = self._from_link(link)
+            if coordinate is None or coordinate.array is self._array:
+                continue
+            if not any(key in coordinate.attrs for key in GRID_MAPPING_KEYS):
+                yield coordinate
 
 
-def _held(
-    variable: Variable, values: AxisValues, name: str, dims: tuple[str, ...], where: str
-) -> Coordinate | None:
-    size = variable.sizes[dims[0]] if dims else 1
-    if values.regular is not None:
-        return Coordinate(
-            name, dims, {}, f"regular, in {where}", RegularAxis(*values.regular, size)
-        )
-    if values.explicit is not None:
-        listed = np.array(values.explicit)
-        return (
-            Coordinate(name, dims, {}, f"listed in {where}", listed=listed)
-            if listed.shape == (size,)
-            else None
-        )
-    array = values.external and variable.catalog.references.array(values.external)
-    if not array or array.shape not in ((size,), () if not dims else None):
-        return None
-    return replace(from_array(array, dims, name), source=f"{array.path}, named in {where}")
+def _bare(array: StoredArray, dims: tuple[str, ...]) -> Coordinate:
+    return Coordinate(array.name, dims, array.attrs, array.path, array=array)
 
 
-def _geolocation_arrays(variable: Variable) -> Iterator[Coordinate]:
-    catalog = variable.catalog
-    stated = (catalog.facts(scope).geolocations for scope in variable.scopes)
-    for geolocation in next(filter(None, stated), []):
-        for role, link in (("X", geolocation.x), ("Y", geolocation.y)):
-            array = catalog.references.array(link)
-            if (
-                array is not None
-                and array is not variable
-                and (dims := fitted_dims(array, variable))
-            ):
-                attrs = (
-                    {**_CF_GEOGRAPHIC[role], **array.attrs} if geolocation.geodetic else array.attrs
-                )
-                yield replace(
-                    from_array(array, dims), attrs=attrs, position=(role, geolocation.crs)
-                )
-
-
-def _auxiliary_arrays(variable: Variable) -> Iterator[Coordinate]:
-    catalog = variable.catalog
-    group = catalog.document(paths.parent(variable.path))
-    # xarray lists on the group the coordinates that it attaches to no variable.
-    shared = [link for link in catalog.facts(group).links if link.style == "cf"]
-    for link in (*variable.facts.links, *shared):
-        if link.role != "coordinates" or link.attribute.startswith("/attributes/cs/"):
-            continue
-        array = catalog.references.array(link)
-        if array is None or array is variable or any(k in array.attrs for k in GRID_MAPPING_KEYS):
-            continue
-        if (dims := fitted_dims(array, variable)) is not None:
-            yield from_array(array, dims)
-
-
-def grid_coordinates(variable: Variable) -> dict[str, Coordinate]:
-    """The y and x axes that an upright transform gives."""
-    placement = variable.placement
-    if placement is None or not placement.is_from_transform or not placement.is_upright:
-        return {}
-    grid, source = placement.grid, placement.source
-    return {
-        dim: Coordinate(
-            dim,
-            (dim,),
-            crs_axis_attributes(grid.crs, role),
-            source,
-            axis,
-            written=variable.declared_axis(dim),
-        )
-        for role, dim, axis in zip("YX", grid.dims, placement.regular_axes(), strict=True)
-    }
-
-
-@lru_cache(maxsize=64)
-def crs_axis_attributes(crs: CRS | None, role: str) -> dict[str, Any]:
-    """The CF attributes of the X or Y axis of a CRS."""
-    if crs is not None and crs.is_geographic and not crs.is_derived:
-        return {"axis": role, **_CF_GEOGRAPHIC[role]}
-    if crs is not None and crs.is_projected:
-        unit = crs.axis_info[0].unit_name.replace("metre", "m")
-        return {
-            "axis": role,
-            "units": unit,
-            "standard_name": f"projection_{role.lower()}_coordinate",
-        }
-    return {"axis": role}
+def _name_from_path(path: str) -> str:
+    """A name for an array whose own is taken: /nav/lat is nav_lat, and /lat is lat_."""
+    parts = path.strip("/").split("/")
+    return "_".join(parts) if len(parts) > 1 else f"{parts[0]}_"

@@ -1,184 +1,111 @@
-"""The coordinate reference system of an array, and what is wrong with those it is given."""
+"""Which coordinate reference system the metadata gives an array."""
 
 from __future__ import annotations
 
-import json
-import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any, final
 
+from geozarr_explore.catalog.arrays import Arrays
+from geozarr_explore.catalog.coordinate import Coordinate
+from geozarr_explore.catalog.plane import CoordinatePair
+from geozarr_explore.catalog.stored_array import StoredArray
 from geozarr_explore.conventions.cf import GRID_MAPPING_KEYS
+from geozarr_explore.conventions.convention import NodeFacts
 from geozarr_explore.conventions.facts import Claim
-from geozarr_explore.model.document import Document
-from geozarr_explore.model.finding import Finding
+from geozarr_explore.geometry.crs import is_true_lat_lon, parse_crs, wgs84
 from geozarr_explore.model.numbers import finite_numbers
-from geozarr_explore.model.text import quote
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
-    from geozarr_explore.catalog.catalog import Catalog
-    from geozarr_explore.catalog.variable import Variable
-
 _FALSE_ORIGIN = ("false_easting", "false_northing")
-_ELLIPSOID_KEYS = ("earth_radius", "semi_major_axis", "reference_ellipsoid_name")
+_EARTH_CIRCUMFERENCE_KM = 40_000
 
 
 @final
 @dataclass(frozen=True)
-class StatedCrs:
+class SourcedCrs:
+    """A CRS, and where it came from in words."""
+
     crs: CRS
     source: str
 
 
-def parse_crs(value: Any) -> CRS | None:
-    """A code, WKT, PROJJSON, or the attributes of a CF grid mapping; None if it is invalid."""
-    return _parse(json.dumps(value, sort_keys=True, default=str))
-
-
-@lru_cache(maxsize=256)
-def _parse(text: str) -> CRS | None:
-    from pyproj import CRS
-
-    value = json.loads(text)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            if not isinstance(value, dict) or "grid_mapping_name" not in value:
-                return CRS.from_user_input(int(value) if isinstance(value, float) else value)
-            is_plain = not any(key in value for key in _ELLIPSOID_KEYS)
-            if value["grid_mapping_name"] == "latitude_longitude" and is_plain:
-                return CRS.from_epsg(4326)
-            return CRS.from_cf(value)
-    except Exception:
-        return None
-
-
-@lru_cache(maxsize=256)
-def describe_crs(crs: CRS) -> str:
-    code = crs.to_authority(min_confidence=90)
-    name = crs.name
-    if name in ("undefined", "unknown"):
-        name = crs.coordinate_operation.method_name if crs.coordinate_operation else crs.type_name
-    return f"{':'.join(code)} ({name})" if code else str(name)
-
-
-@lru_cache(maxsize=256)
-def same_crs(one: CRS, other: CRS) -> bool:
-    """Whether the two put a point in the same place, whatever their names and axis order."""
-    if one.equals(other, ignore_axis_order=True):
-        return True
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            keys = [
-                {
-                    **crs.to_dict(),
-                    "ellps": crs.ellipsoid and round(crs.ellipsoid.semi_minor_metre),
-                    "datum": None,
-                }
-                for crs in (one, other)
-            ]
-        except Exception:
-            return False
-    return keys[0] == keys[1] and len(keys[0]) > 2
-
-
-def grid_mapping(catalog: Catalog, document: Document) -> Variable | None:
-    """The grid mapping variable that a node names, as such or among its coordinates."""
-    links = [link for link in catalog.facts(document).links if link.style == "cf"]
-    named = [link for link in links if link.role == "grid_mapping"]
-    if len(named) > 1 and document.kind == "array":
-        # Of "crs: x y wgs84: lat lon", the one for the array's own axes.
-        dims = catalog.variable(document.path).dims
-        own = {link.label for link in links if link.label and link.text in dims}
-        named.sort(key=lambda link: link.text not in own)
-    for link in (*named, *(link for link in links if link.role == "coordinates")):
-        array = catalog.references.array(link)
-        if array and (link.role == "grid_mapping" or mapping_claim(array.document)):
-            return array
-    return None
-
-
-def mapping_claim(document: Document) -> Claim | None:
-    attrs = document.attrs
-    key = next((key for key in GRID_MAPPING_KEYS if attrs.get(key)), None)
-    if key is None or len(document.shape) > 1:
-        return None
-    return Claim(
-        attrs if key == "grid_mapping_name" else attrs[key], document.path, f"/attributes/{key}"
-    )
-
-
-def _claims(catalog: Catalog, document: Document) -> list[Claim]:
-    claims = list(catalog.facts(document).crs)
-    if mapping := grid_mapping(catalog, document):
-        claims += filter(None, [mapping_claim(mapping.document), *mapping.facts.crs])
-    return claims
-
-
-def stated_crs(variable: Variable) -> StatedCrs | None:
+def stated_crs(array: StoredArray, x_axis: Coordinate | None, arrays: Arrays) -> SourcedCrs | None:
     """The nearest valid CRS: the array's, its group's, its pyramid's, or its base level's."""
-    scopes = list(variable.scopes)
-    if variable.rung is not None:
-        scopes += variable.rung.base.scopes
+    scopes = [*array.scopes, *(array.base.scopes if array.base else ())]
     for scope in scopes:
-        for claim in _claims(variable.catalog, scope):
-            if (crs := parse_crs(_in_metres(variable, claim.value))) is not None:
-                return StatedCrs(crs, claim.where)
+        for claim in crs_claims(scope, arrays):
+            if (crs := parse_crs(_with_origin_in_metres(claim.value, x_axis))) is not None:
+                return SourcedCrs(crs, claim.where)
     return None
 
 
-def is_in_kilometres(units: str | None) -> bool:
-    return (units or "").lower().startswith(("km", "kilomet"))
+def implied_crs(axes: CoordinatePair | None) -> SourcedCrs | None:
+    """Latitude and longitude axes with no CRS are taken as WGS 84."""
+    if axes is None or not axes.is_lat_lon:
+        return None
+    return SourcedCrs(wgs84(), "implied by the latitude and longitude axes")
 
 
-def _in_metres(variable: Variable, value: Any) -> Any:
+def crs_of_positions(x: Coordinate, of_array: SourcedCrs | None) -> SourcedCrs | None:
+    """The CRS of 2-D positions, which need not be that of the array's own axes."""
+    claim = None if x.geolocated is None else x.geolocated.crs
+    if claim is not None and (own := parse_crs(claim.value)) is not None:
+        return SourcedCrs(own, claim.where)
+    is_planar = x.geolocated is not None and x.attrs.get("standard_name") != "longitude"
+    if is_planar:
+        return of_array if of_array is not None and not of_array.crs.is_geographic else None
+    if of_array is not None and is_true_lat_lon(of_array.crs):
+        return of_array
+    return SourcedCrs(wgs84(), "implied by the latitude and longitude arrays")
+
+
+def crs_claims(node: NodeFacts, arrays: Arrays) -> list[Claim]:
+    """The CRSs that a node states, in order of precedence: its own, then its grid mapping's."""
+    mapping = grid_mapping(node, arrays)
+    if mapping is None:
+        return node.crs
+    return [*node.crs, *claims_as_grid_mapping(mapping.facts), *mapping.facts.crs]
+
+
+def claims_as_grid_mapping(node: NodeFacts) -> list[Claim]:
+    """The CRS that a node describes, if it is a grid mapping: its WKT, or else its parameters."""
+    key = next((key for key in GRID_MAPPING_KEYS if node.attrs.get(key)), None)
+    if key is None or len(node.shape) > 1:
+        return []
+    return [node.claim(node.attrs if key == "grid_mapping_name" else node.attrs[key], key)]
+
+
+def grid_mapping(node: NodeFacts, arrays: Arrays) -> StoredArray | None:
+    """The grid mapping that a node names as such, or else among its coordinates."""
+    links = [link for link in node.links if link.style == "cf"]
+    named = [link for link in links if link.role == "grid_mapping"]
+    if len(named) > 1 and node.is_array:
+        # Of "crs: x y wgs84: lat lon", the one for the array's own axes comes first.
+        dims = arrays.of(arrays.nodes.at(node.path)).dims
+        for_axes = {link.label for link in links if link.label and link.text in dims}
+        named.sort(key=lambda link: link.text not in for_axes)
+    for link in named:
+        if (mapping := arrays.linked(link)) is not None:
+            return mapping
+    for link in links:
+        listed = arrays.linked(link) if link.role == "coordinates" else None
+        if listed is not None and claims_as_grid_mapping(listed.facts):
+            return listed
+    return None
+
+
+def is_in_kilometres(axis: Coordinate) -> bool:
+    return (axis.units or "").lower().startswith(("km", "kilomet"))
+
+
+def _with_origin_in_metres(value: Any, x_axis: Coordinate | None) -> Any:
     """CF gives a false origin in the unit of the axes, and pyproj takes it in metres."""
-    axis = variable.declared_axis(variable.plane.dims[1]) if variable.plane else None
-    if not isinstance(value, dict) or axis is None or not is_in_kilometres(axis.units):
+    if not isinstance(value, dict) or x_axis is None or not is_in_kilometres(x_axis):
         return value
     origin = finite_numbers([value.get(key, 0) for key in _FALSE_ORIGIN])
-    # No false origin is more than the Earth's circumference, so a larger one is in metres already.
-    if origin is None or not 0 < max(map(abs, origin)) < 40_000:
+    # A false origin that would be more than once round the Earth is in metres already.
+    if origin is None or not 0 < max(map(abs, origin)) < _EARTH_CIRCUMFERENCE_KM:
         return value
-    return value | {key: number * 1000 for key, number in zip(_FALSE_ORIGIN, origin, strict=True)}
-
-
-def implied_crs(variable: Variable) -> StatedCrs | None:
-    """Longitude and latitude axes with no CRS are taken as WGS 84."""
-    axes = [variable.declared_axis(dim) for dim in (variable.plane.dims if variable.plane else ())]
-    if [axis and axis.position_role for axis in axes] == ["Y", "X"]:
-        return geographic("implied by the latitude and longitude axes")
-    return None
-
-
-def geographic(source: str) -> StatedCrs:
-    from pyproj import CRS
-
-    return StatedCrs(CRS.from_epsg(4326), source)
-
-
-def crs_findings(catalog: Catalog, document: Document) -> Iterator[Finding]:
-    """Invalid CRSs that a node states, and contradictions among those that apply to it."""
-    first: tuple[Claim, CRS] | None = None
-    for claim in (*_claims(catalog, document), *filter(None, [mapping_claim(document)])):
-        crs = parse_crs(claim.value)
-        if crs is None:
-            message = (
-                f"{claim.where} is {quote(claim.value, 60)}, which PROJ does not know as a CRS."
-            )
-            fix = 'Give a code such as "EPSG:32633", or complete WKT2.'
-            yield Finding("crs-invalid", "error", claim.path, message, fix, claim.attribute)
-        elif first is None:
-            first = claim, crs
-        elif not same_crs(first[1], crs):
-            message = (
-                f"{document.path} has two CRSs: {describe_crs(first[1])} in {first[0].where}, "
-                f"which is used here, and {describe_crs(crs)} in {claim.where}."
-            )
-            at = first[0].attribute if first[0].path == document.path else ""
-            yield Finding(
-                "crs-conflict", "error", document.path, message, "Remove the wrong one.", at
-            )
-            return
+    return value | {key: km * 1000 for key, km in zip(_FALSE_ORIGIN, origin, strict=True)}

@@ -1,357 +1,205 @@
-"""Resolving links to references, and the findings that come of it."""
+"""Links as the references that users see, and the findings that come of them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
-from geozarr_explore.catalog.external import OtherStores
-from geozarr_explore.conventions.cf import GRID_MAPPING_KEYS
-from geozarr_explore.conventions.facts import Claim, Link
-from geozarr_explore.conventions.ref import as_link, links_within
+from geozarr_explore.catalog.arrays import Arrays
+from geozarr_explore.catalog.links import FROM_GROUP, Target, satisfies
+from geozarr_explore.catalog.listing import Listing
+from geozarr_explore.catalog.near_matches import NearMatches
+from geozarr_explore.catalog.stored_array import StoredArray
+from geozarr_explore.conventions.facts import Link
 from geozarr_explore.model import paths
 from geozarr_explore.model.document import Document
-from geozarr_explore.model.errors import CancelledError, Error
 from geozarr_explore.model.finding import Finding, Severity
 from geozarr_explore.model.job import current_job
-from geozarr_explore.model.reference import Reference
+from geozarr_explore.model.reference import Reference, ReferenceStatus
 from geozarr_explore.model.text import quote, redact
-
-if TYPE_CHECKING:
-    from geozarr_explore.catalog.catalog import Catalog
-    from geozarr_explore.catalog.variable import Variable
-
-_FROM_NODE = "relative to the node, as the specification says"
-_FROM_GROUP = "relative to the node's group"
-_SECONDARY = ("bounds", "coordinates", "grid_mapping", "cell_measures", "formula_terms")
 
 
 @dataclass(frozen=True)
 class Resolution:
+    """A link, where it leads, and what there is to say about that."""
+
     link: Link
     reference: Reference
     finding: Finding | None = None
 
+    def noting(self, code: str, severity: Severity, what: str, fix: str) -> Resolution:
+        """With a finding, whose message begins by naming the link and ends with `what`."""
+        link = self.link
+        message = f"The reference {quote(link.text)} in {link.where} {what}."
+        finding = Finding(code, severity, link.holder, message, fix, link.attribute)
+        return replace(self, finding=finding)
 
-class References:
-    """The references of one catalog. Each is resolved once, on its own."""
 
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
-        self._resolved: dict[str, list[Resolution]] = {}
-        self._located: dict[Link, Resolution] = {}
-        self._incoming: dict[str, dict[Reference, None]] = {}
-        self.other_stores = OtherStores(catalog)
+class ReferenceResolver:
+    """Resolves the links of one store. A broken one never drops the others."""
 
-    def close(self) -> None:
-        self.other_stores.close()
+    def __init__(self, arrays: Arrays, listing: Listing, near_matches: NearMatches) -> None:
+        self._arrays, self._nodes, self._links = arrays, arrays.nodes, arrays.nodes.links
+        self._listing, self._near_matches = listing, near_matches
+        self._outgoing: dict[str, list[Resolution]] = {}
+        self._incoming: dict[str, set[Reference]] = {}
 
     def of(self, document: Document) -> list[Resolution]:
         """The references that a node holds."""
-        if document.path not in self._resolved:
-            links = self._catalog.facts(document).links
-            self._catalog.hierarchy.fetch(
-                path for link in links for path, _ in self._candidates(link)[:2] if path
-            )
-            found = [self.resolve(link) for link in links]
+        if document.path not in self._outgoing:
+            links = self._nodes.facts(document).links
+            self._links.prefetch(links)
+            resolutions = [self._resolve(link) for link in links]
             if document.kind == "array":
-                found += self._inherited_coordinates(self._catalog.variable(document.path))
-            for resolution in found:
-                reference = resolution.reference
+                resolutions += self._coordinates_from_above(self._arrays.of(document))
+            for reference in (resolution.reference for resolution in resolutions):
                 if reference.target is not None and reference.uri is None:
-                    self._incoming.setdefault(reference.target, {})[reference] = None
-            self._resolved[document.path] = found
-        return self._resolved[document.path]
+                    self._incoming.setdefault(reference.target, set()).add(reference)
+            self._outgoing[document.path] = resolutions
+        return self._outgoing[document.path]
 
     def to(self, path: str) -> list[Reference]:
         """The references that reach a node, from anywhere under the root."""
-        documents = list(self._catalog.walk())
-        job = current_job()
+        documents, job = list(self._listing.walk()), current_job()
         for done, document in enumerate(documents):
-            if document.path not in self._resolved:
+            if document.path not in self._outgoing:
                 job.report("Resolving references", done, len(documents))
                 self.of(document)
-        return self.known_to(path)
+        return self.seen_to(path)
 
-    def known_to(self, path: str) -> list[Reference]:
+    def seen_to(self, path: str) -> list[Reference]:
+        """The same, but only from the nodes whose references have been resolved so far."""
         found = list(self._incoming.get(path, ()))
-        return sorted(found, key=lambda reference: (reference.source, reference.attribute))
+        return sorted(found, key=lambda r: (r.source, r.attribute, r.text, r.role))
 
-    def role(self, document: Document, in_group: bool = False) -> str:
-        """``"data"``, or what kind of secondary array this is, by the references resolved so far.
-
-        With `in_group`, only those of the array's own group count. Once they are resolved, the
-        answer does not depend on what else has been looked at.
-        """
-        if any(key in document.attrs for key in GRID_MAPPING_KEYS) and len(document.shape) < 2:
-            return "grid_mapping"
-        if self._catalog.variable(document.path).is_dimension_coordinate:
-            return "coordinates"
-        group = paths.parent(document.path)
-        incoming = list(self._incoming.get(document.path, ()))
-        roles = {
-            r.role for r in incoming if not in_group or group in (r.source, paths.parent(r.source))
-        }
-        if len(document.shape) > 1:
-            # Sea level and surface pressure are terms of a formula, but results in their own right.
-            roles.discard("formula_terms")
-        if document.name.endswith(("_bnds", "_bounds")):
-            return "bounds"
-        if (
-            roles == {"coordinates"}
-            and not document.shape
-            and document.name in ("spatial_ref", "crs")
-        ):
-            return "grid_mapping"
-        return next((role for role in _SECONDARY if role in roles), "data")
-
-    def resolve(self, link: Link) -> Resolution:
-        found = self._locate(link)
-        if link.pointer is None or found.reference.status != "resolved" or link.uri:
-            return found
-        chain = self._runaway_chain(link)
-        if chain is None:
-            return found
-        if chain[-1] in chain[:-1]:
-            route = " → ".join(step.holder for step in chain[:8])
-            finding = _finding(
-                link,
-                "ref-cycle",
-                "error",
-                f"never reaches a value: {route}",
-                "Point one of them at the value itself.",
-            )
-            return Resolution(link, replace(found.reference, status="cyclic"), finding)
-        limit = self._catalog.limits.reference_chain
-        what = f"leads through more than {limit} other references"
-        fix = "Shorten the chain, or raise gx.Limits(reference_chain=...)."
-        reference = replace(found.reference, status="broken", target=None)
-        return Resolution(link, reference, _finding(link, "ref-broken", "error", what, fix))
-
-    def follow(self, link: Link) -> Claim | None:
-        """The JSON that a link points to, through any further links; None if there is none."""
-        for _ in range(int(self._catalog.limits.reference_chain) + 1):
-            reference = self._locate(link).reference
-            if reference.status != "resolved" or link.pointer is None or link.uri:
-                return None
-            claim = self._pointed_at(link, reference)
-            following = _as_link(claim)
-            if following is None:
-                return claim
-            link = following
-        return None
-
-    def array(self, link: Link) -> Variable | None:
-        """The array that a link reaches, in this store or one that may be followed."""
-        if link.pointer is not None and link.uri is None:
-            reference = self.resolve(link).reference
-            if reference.status != "resolved":
-                return None
-            following = _as_link(self._pointed_at(link, reference))
-            return following and self.array(following)
-        reference = self._locate(link).reference
-        if reference.status != "resolved" or reference.target is None:
-            return None
-        catalog = self.other_stores.open(link.uri) if link.uri else self._catalog
-        is_array = catalog.document(reference.target).kind == "array"
-        return catalog.variable(reference.target) if is_array else None
-
-    def _pointed_at(self, link: Link, reference: Reference) -> Claim:
-        document = self._catalog.document(str(reference.target))
-        pointer = link.pointer or ""
-        return Claim(paths.follow_pointer(document.metadata, pointer), document.path, pointer)
-
-    def _runaway_chain(self, start: Link) -> list[Link] | None:
-        """A run of links, each inside what the one before points to, that loops or is too long."""
-        chain, pending, sound = [start], [self._links_behind(start)], set[Link]()
-        while chain:
-            link = next(pending[-1], None)
-            if link is None:
-                sound.add(chain.pop())
-                pending.pop()
-            elif link in chain or len(chain) >= self._catalog.limits.reference_chain:
-                return [*chain, link]
-            elif link not in sound:
-                chain.append(link)
-                pending.append(self._links_behind(link))
-        return None
-
-    def _links_behind(self, link: Link) -> Iterator[Link]:
-        reference = self._locate(link).reference
-        if reference.status == "resolved":
-            claim = self._pointed_at(link, reference)
-            inner = links_within(claim.value, claim.path, claim.attribute)
-            yield from (found for found in inner if found.pointer is not None and not found.uri)
-
-    def _locate(self, link: Link) -> Resolution:
-        if link not in self._located:
-            self._located[link] = self._search(link)
-        return self._located[link]
-
-    def _candidates(self, link: Link) -> list[tuple[str | None, str]]:
-        """Where a link may lead, in order of precedence, each with its rule."""
-        if link.problem or link.uri:
-            return []
-        if link.style == "layout":
-            text = link.text.removeprefix("/")
-            own = [(paths.resolve(link.holder, text), "relative to the pyramid's group")]
-            return own + [(paths.resolve("/", text), "absolute")] * link.text.startswith("/")
-        if link.text.startswith("/"):
-            return [(paths.resolve("/", link.text), "absolute")]
-        group = paths.parent(link.holder)
-        if link.style == "ref":
-            own = [(paths.resolve(link.holder, link.text), _FROM_NODE)]
-            return own + [(paths.resolve(group, link.text), _FROM_GROUP)] * (link.holder != "/")
-        if self._catalog.document(link.holder).kind != "array":
-            group = link.holder
-        if "/" in link.text:
-            return [(paths.resolve(group, link.text), _FROM_GROUP)]
-        above = [
-            (paths.resolve(a, link.text), f"by proximity, in {a}") for a in paths.ancestors(group)
-        ]
-        return [(paths.resolve(group, link.text), "in the same group"), *above]
-
-    def _search(self, link: Link) -> Resolution:
-        uri = link.uri and redact(link.uri)
-        blank = Reference(
-            link.holder, link.attribute, link.text, None, "broken", link.role, "", link.pointer, uri
-        )
+    def _resolve(self, link: Link) -> Resolution:
         if link.problem:
             fix = 'Write {"ref": {"node": "../name"}}.'
-            return Resolution(
-                link,
-                blank,
-                _finding(link, "ref-broken", "error", f"is malformed: {link.problem}", fix),
-            )
+            return _broken(link, f"is malformed: {link.problem}", fix)
         if link.uri:
-            return self._external(link, blank)
-        candidates = self._candidates(link)
-        hits = []
-        for path, rule in candidates:
-            document = self._catalog.find(path)
-            if document is not None and _holds(document, link):
-                hits.append(replace(blank, target=path, status="resolved", rule=rule))
-                if link.style != "ref":
-                    break
-        if not hits:
-            return self._broken(link, blank, [path for path, _ in candidates if path])
-        return Resolution(link, hits[0], _rule_finding(link, hits))
+            return self._in_another_store(link)
+        targets = self._links.targets(link)
+        if not targets:
+            return self._in_another_file(link) or self._reaching_nothing(link)
+        return self._running_away(link, targets[0]) or _reaching(link, targets)
 
-    def _external(self, link: Link, blank: Reference) -> Resolution:
-        reference = replace(blank, status="external", rule="in another store")
-        what, fix = f"leads to another store, {blank.uri}", "To check it, use follow_external=True."
-        if not self._catalog.opening.follow_external:
-            return Resolution(link, reference, _finding(link, "ref-external", "info", what, fix))
-        try:
-            other = self.other_stores.open(str(link.uri))
-            document = other.document(link.text.lstrip("/"))
-            paths.follow_pointer(document.metadata, link.pointer or "")
-        except CancelledError:
-            raise
-        except (Error, KeyError) as error:
-            cause = str(error) if isinstance(error, Error) else f"It has nothing at {link.pointer}."
-            what = f"{what}, and does not resolve there. {cause.rstrip('.')}"
-            finding = _finding(link, "ref-broken", "error", what, "Correct the uri or the node.")
-            return Resolution(link, blank, finding)
-        reference = replace(reference, status="resolved", target=document.path)
-        return Resolution(
-            link,
-            reference,
-            _finding(link, "ref-external", "info", what, "Keep that store available."),
-        )
+    def _in_another_store(self, link: Link) -> Resolution:
+        what, rule = f"leads to another store, {redact(str(link.uri))}", "in another store"
+        if not self._nodes.opening.follow_external:
+            fix = "To check it, use follow_external=True."
+            return _resolution(link, "external", rule).noting("ref-external", "info", what, fix)
 
-    def _broken(self, link: Link, blank: Reference, tried: list[str]) -> Resolution:
-        scopes = [link.holder, *paths.ancestors(link.holder)]
-        known = filter(None, map(self._catalog.hierarchy.known, scopes))
-        if link.style == "cf" and any(
-            link.text in str(d.attrs.get("external_variables", "")).split() for d in known
-        ):
-            reference = replace(blank, status="external", rule="listed in external_variables")
-            what, fix = "is in another file, as external_variables says", "Nothing need change."
-            return Resolution(link, reference, _finding(link, "ref-external", "info", what, fix))
-        present = [path for path in tried if self._catalog.find(path)]
-        matches = (
-            tuple(m for m in self._catalog.near_matches(tried[0]) if m != link.holder)
-            if tried and not present
-            else ()
-        )
+        other, target, error = self._arrays.external(link)
+        if target is not None and satisfies(target, link):
+            resolution = _resolution(link, "resolved", rule, target.path)
+            return resolution.noting("ref-external", "info", what, "Keep that store available.")
+        if other is not None and target is None:
+            there = NearMatches(other, Listing(self._arrays.in_store(other)))
+            error = there.not_found(link.text.lstrip("/"))
+        cause = f"It has nothing at {link.pointer}" if error is None else str(error).rstrip(".")
+        what = f"{what}, and does not resolve there. {cause}"
+        return _broken(link, what, "Correct the uri or the node.")
+
+    def _in_another_file(self, link: Link) -> Resolution | None:
+        """CF 2.6.3: a variable may be absent if ``external_variables`` names it."""
+        if link.style != "cf":
+            return None
+        for path in (link.holder, *paths.ancestors(link.holder)):
+            if link.text in str(self._nodes.at(path).attrs.get("external_variables", "")).split():
+                what = "is in another file, as external_variables says"
+                resolution = _resolution(link, "external", "listed in external_variables")
+                return resolution.noting("ref-external", "info", what, "Nothing need change.")
+        return None
+
+    def _reaching_nothing(self, link: Link) -> Resolution:
+        tried = [path for path, _ in self._links.candidates(link) if path is not None]
+        if not tried:
+            return _broken(link, "climbs out of the store", "Correct it, or remove it.")
+        present = [path for path in tried if self._nodes.hierarchy.find(path)]
         if present and link.pointer is not None:
             what = f"reaches {present[0]}, which has nothing at {quote(link.pointer)}"
             fix = 'Correct "attribute". It is a JSON pointer such as "/attributes/crs".'
-        else:
-            what = f"reaches no array: there is none at {' or '.join(tried[:2])}"
-            what = what if link.style == "cf" else what.replace("no array", "no node")
-            what = what if tried else "climbs out of the store"
-            fix = (
-                f"Did you mean {' or '.join(matches)}?" if matches else "Correct it, or remove it."
-            )
-        code = "level-missing" if link.role == "level" else "ref-broken"
-        return Resolution(
-            link, replace(blank, matches=matches), _finding(link, code, "error", what, fix)
-        )
+            return _broken(link, what, fix)
 
-    def _inherited_coordinates(self, variable: Variable) -> Iterator[Resolution]:
-        for dim, array in variable.dimension_arrays.items():
-            group = paths.parent(array.path)
-            if group != paths.parent(variable.path):
-                key = (
-                    "/dimension_names"
-                    if variable.document.zarr_format == 3
-                    else "/attributes/_ARRAY_DIMENSIONS"
-                )
-                link = Link(
-                    variable.path, f"{key}/{variable.dims.index(dim)}", dim, "coordinates", "cf"
-                )
+        near = [] if present else self._near_matches.for_reference(tried[0])
+        matches = tuple(path for path in near if path != link.holder)
+        wanted = "array" if link.style == "cf" else "node"
+        what = f"reaches no {wanted}: there is none at {' or '.join(tried[:2])}"
+        fix = f"Did you mean {' or '.join(matches)}?" if matches else "Correct it, or remove it."
+        return _broken(link, what, fix, matches)
+
+    def _running_away(self, link: Link, target: Target) -> Resolution | None:
+        """A link whose pointer leads through other links, and never or too late to a value."""
+        chain = self._links.runaway_chain(link)
+        if chain is None:
+            return None
+        if chain[-1] in chain[:-1]:
+            what = f"never reaches a value: {' → '.join(step.holder for step in chain[:8])}"
+            fix = "Point one of them at the value itself."
+            resolution = _resolution(link, "cyclic", target.rule, target.document.path)
+            return resolution.noting("ref-cycle", "error", what, fix)
+        what = f"leads through more than {self._nodes.limits.reference_chain} other references"
+        fix = "Shorten the chain, or raise gx.Limits(reference_chain=...)."
+        return _resolution(link, "broken", target.rule).noting("ref-broken", "error", what, fix)
+
+    def _coordinates_from_above(self, array: StoredArray) -> Iterator[Resolution]:
+        """The name of a dimension is a reference too, where its coordinate is in another group."""
+        is_v3 = array.document.zarr_format == 3
+        names = "/dimension_names" if is_v3 else "/attributes/_ARRAY_DIMENSIONS"
+        for dim, coordinate in self._arrays.along_dimensions(array).items():
+            group = paths.parent(coordinate.path)
+            if group != paths.parent(array.path):
+                attribute = f"{names}/{array.dims.index(dim)}"
+                link = Link(array.path, attribute, dim, role="coordinates", style="cf")
                 rule = f"dimension coordinate by proximity, in {group}"
-                yield Resolution(
-                    link,
-                    Reference(
-                        link.holder, link.attribute, dim, array.path, "resolved", link.role, rule
-                    ),
-                )
+                yield _resolution(link, "resolved", rule, coordinate.path)
 
 
-def _as_link(claim: Claim) -> Link | None:
-    return as_link(claim.value, claim.path, claim.attribute)
-
-
-def _holds(document: Document, link: Link) -> bool:
-    if link.style == "cf":
-        return document.kind != "group"
-    try:
-        paths.follow_pointer(document.metadata, link.pointer or "")
-    except KeyError:
-        return False
-    return True
-
-
-def _finding(link: Link, code: str, severity: Severity, what: str, fix: str) -> Finding:
-    where = Claim(None, link.holder, link.attribute).where
-    message = f"The reference {quote(link.text)} in {where} {what}."
-    return Finding(code, severity, link.holder, message, fix, link.attribute)
-
-
-def _rule_finding(link: Link, hits: list[Reference]) -> Finding | None:
-    target = hits[0].target
-    if len(hits) > 1 and hits[1].target != target:
+def _reaching(link: Link, targets: list[Target]) -> Resolution:
+    """A sound link. Readers may still disagree on it, if it is a relative ``ref``."""
+    path, rule = targets[0].document.path, targets[0].rule
+    resolution = _resolution(link, "resolved", rule, path)
+    by_other_rule = targets[-1].document.path
+    if by_other_rule != path:
         what = (
-            f"means {target} by the specification, but {hits[1].target} to readers that start "
+            f"means {path} by the specification, but {by_other_rule} to readers that start "
             "from the parent group"
         )
         # A path of dots alone resolves both ways in any store.
         severity: Severity = "warning" if link.text.strip("./") else "info"
-        return _finding(link, "ref-ambiguous", severity, what, f'Write "node": {quote(target)}.')
-    if link.style == "ref" and hits[0].rule == _FROM_GROUP:
+        return resolution.noting("ref-ambiguous", severity, what, f'Write "node": {quote(path)}.')
+    if link.style == "ref" and rule == FROM_GROUP:
         what = (
-            f"reaches {target} only from the parent group; the specification starts from the node "
+            f"reaches {path} only from the parent group; the specification starts from the node "
             "itself"
         )
-        return _finding(
-            link,
-            "ref-base-fallback",
-            "info",
-            what,
-            f'Write "node": {quote("../" + link.text, 200)}.',
-        )
-    return None
+        fix = f'Write "node": {quote("../" + link.text, 200)}.'
+        return resolution.noting("ref-base-fallback", "info", what, fix)
+    return resolution
+
+
+def _broken(link: Link, what: str, fix: str, matches: tuple[str, ...] = ()) -> Resolution:
+    code = "level-missing" if link.role == "level" else "ref-broken"
+    return _resolution(link, "broken", matches=matches).noting(code, "error", what, fix)
+
+
+def _resolution(
+    link: Link,
+    status: ReferenceStatus,
+    rule: str = "",
+    target: str | None = None,
+    matches: tuple[str, ...] = (),
+) -> Resolution:
+    reference = Reference(
+        source=link.holder,
+        attribute=link.attribute,
+        text=link.text,
+        target=target,
+        status=status,
+        role=link.role,
+        rule=rule,
+        pointer=link.pointer,
+        uri=link.uri and redact(link.uri),
+        matches=matches,
+    )
+    return Resolution(link, reference)

@@ -2,156 +2,134 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, final
+from typing import NamedTuple, final
 
 from affine import Affine
 
+from geozarr_explore.catalog.arrays import Arrays
 from geozarr_explore.catalog.crs import grid_mapping
-from geozarr_explore.catalog.dimensions import inherited_claim
-from geozarr_explore.conventions.facts import Claim, TransformClaim
+from geozarr_explore.catalog.plane import Plane
+from geozarr_explore.catalog.stored_array import StoredArray
+from geozarr_explore.conventions.facts import TransformClaim
+from geozarr_explore.geometry.transforms import is_sound, skew
 from geozarr_explore.model.finding import Finding
 from geozarr_explore.model.text import dimensions, quote
-
-if TYPE_CHECKING:
-    from geozarr_explore.catalog.variable import Variable
-
-Six = tuple[float, ...]
 
 
 @final
 @dataclass(frozen=True)
-class Stated:
-    """A transform from cell corners. One that `may_be_stale` outlives slicing in xarray."""
+class SourcedTransform:
+    """A transform from cell corners, and where it came from in words.
+
+    One that `may_be_stale` is of a kind that slicing in xarray leaves behind unchanged.
+    """
 
     transform: Affine
     source: str
-    claim: Claim | None = None
     may_be_stale: bool = False
 
 
-def cell_size(transform: Affine) -> tuple[float, float]:
-    """Width and height of a cell."""
-    return math.hypot(transform.a, transform.d), math.hypot(transform.b, transform.e)
+class StatedTransforms(NamedTuple):
+    """The transform that counts, if any is usable, and what is wrong with any of them."""
+
+    first: SourcedTransform | None
+    findings: list[Finding]
 
 
-def apply(transform: Affine, column: float, row: float) -> tuple[float, float]:
-    a, b, c, d, e, f = transform[:6]
-    return a * column + b * row + c, d * column + e * row + f
+def stated_transforms(array: StoredArray, plane: Plane, arrays: Arrays) -> StatedTransforms:
+    """In order of precedence: the layout entry's, the array's, the group's, and GDAL's."""
+    usable, findings = [], []
+    for claim in _claims(array):
+        if not plane.is_spatial and claim.path != array.path:
+            continue
+        transform = Affine(*claim.value)
+        if _is_in_gdal_order(claim):
+            transform = Affine.from_gdal(*claim.value)
+            findings.append(_in_gdal_order(claim, transform))
+        if not is_sound(transform):
+            findings.append(_without_area(claim))
+        elif not _is_for_this_shape(claim, plane):
+            findings.append(_for_another_shape(claim, array.path, plane))
+        else:
+            usable.append(SourcedTransform(_from_corners(transform, array), claim.where))
+    if not usable and plane.is_spatial:
+        usable += _geotransforms(array, arrays)
+    return StatedTransforms(usable[0] if usable else None, findings)
 
 
-def cells_apart(one: Affine, other: Affine, shape: tuple[int, int]) -> float:
-    """How far apart the two put the corners of a grid, in cells of `other`."""
-    back = ~other @ one
-    corners = [(column, row) for row in (0, shape[0]) for column in (0, shape[1])]
-    return max(
-        abs(a - b) for corner in corners for a, b in zip(apply(back, *corner), corner, strict=True)
-    )
-
-
-def six(transform: Affine) -> list[float]:
-    return [float(f"{number:.12g}") for number in transform[:6]]
-
-
-def _skew(a: float, b: float, d: float, e: float) -> float:
-    """2 for square cells, and more the less like a raster's cell this is."""
-    area = abs(a * e - b * d)
-    return (a * a + b * b + d * d + e * e) / area if area else math.inf
-
-
-def is_sound(numbers: Six) -> bool:
-    a, b, _, d, e, _ = numbers
-    return max(map(abs, numbers)) < 1e100 and abs(a * e - b * d) > 1e-100
-
-
-def _is_in_gdal_order(numbers: Six) -> bool:
-    a, b, c, d, e, f = numbers
-    if b == d == 0:
-        return False
-    is_upright = c == e == 0 and a != 0 and _skew(b, c, e, f) < 10
-    return is_upright or _skew(b, c, e, f) * 10 < _skew(a, b, d, e)
-
-
-def _claims(variable: Variable) -> Iterator[TransformClaim]:
-    rung = variable.rung
-    if rung is not None and rung.member.level.transform is not None:
-        yield rung.member.level.transform
-    for scope in variable.scopes:
-        # The transform of a pyramid's group is that of its base level.
-        if rung is None or scope.path != rung.pyramid.path or rung.is_base_level:
-            yield from variable.catalog.facts(scope).transforms
-
-
-def is_node_registered(variable: Variable) -> bool:
-    registration = inherited_claim(variable, "registration")
+def is_node_registered(array: StoredArray) -> bool:
+    """Whether the array's transform and bounding box run through the centres of its cells."""
+    registration = array.claim("registration")
     return registration is not None and registration.value == "node"
 
 
-def stated_transform(variable: Variable) -> tuple[Stated | None, list[Finding]]:
-    """The first usable of the layout entry's, the array's, the group's and GDAL's transform."""
-    plane = variable.plane
-    if plane is None:
-        return None, []
-    usable, findings = [], []
-    for claim in _claims(variable):
-        if not plane.is_spatial and claim.path != variable.path:
+def _claims(array: StoredArray) -> Iterator[TransformClaim]:
+    in_pyramid = array.in_pyramid
+    if in_pyramid is not None and in_pyramid.level.claim.transform is not None:
+        yield in_pyramid.level.claim.transform
+    for scope in array.scopes:
+        # The transform of a pyramid's group is that of its base level, and of no other.
+        is_of_pyramid = in_pyramid is not None and scope.path == in_pyramid.pyramid.path
+        if in_pyramid and is_of_pyramid and (in_pyramid.source_level or not in_pyramid.is_base):
             continue
-        numbers = claim.value
-        if _is_in_gdal_order(numbers):
-            numbers = Affine.from_gdal(*numbers)[:6]
-            findings.append(_gdal_order(claim, numbers))
-        stored_order = tuple(variable.shape[axis] for axis in sorted(plane.axes))
-        if not is_sound(numbers):
-            message = f"{claim.where} is {quote(claim.value)}, which gives cells no area."
-            findings.append(
-                Finding(
-                    "convention-invalid",
-                    "error",
-                    claim.path,
-                    message,
-                    "Write the true transform.",
-                    claim.attribute,
-                )
-            )
-        elif claim.shape not in (None, plane.shape, stored_order):
-            findings.append(_shape_mismatch(variable, claim, plane.shape))
-        else:
-            transform = Affine(*numbers)
-            if is_node_registered(variable):
-                transform @= Affine.translation(-0.5, -0.5)
-            usable.append(Stated(transform, claim.where, claim))
-    if not usable and plane.is_spatial:
-        usable += _geotransforms(variable)
-    return next(iter(usable), None), findings
+        yield from scope.transforms
 
 
-def _geotransforms(variable: Variable) -> Iterator[Stated]:
-    catalog = variable.catalog
-    for scope in variable.scopes[:2]:
-        mapping = grid_mapping(catalog, scope)
-        for facts in (catalog.facts(scope), *([mapping.facts] if mapping else [])):
-            claim = facts.claims.get("geotransform")
+def _geotransforms(array: StoredArray, arrays: Arrays) -> Iterator[SourcedTransform]:
+    """GDAL's attribute, on the array or its group, or on the grid mapping of either."""
+    for scope in array.scopes[:2]:
+        mapping = grid_mapping(scope, arrays)
+        for holder in [scope] if mapping is None else [scope, mapping.facts]:
+            claim = holder.claims.get("geotransform")
             if claim is not None and is_sound(claim.value):
-                yield Stated(Affine(*claim.value), claim.where, claim, may_be_stale=True)
+                yield SourcedTransform(claim.value, claim.where, may_be_stale=True)
 
 
-def _gdal_order(claim: TransformClaim, reordered: Six) -> Finding:
+def _is_in_gdal_order(claim: TransformClaim) -> bool:
+    """It evidently is, if only in that order the numbers look like a raster's."""
+    as_written, reordered = Affine(*claim.value), Affine.from_gdal(*claim.value)
+    if as_written.b == as_written.d == 0:
+        return False
+    is_upright = reordered.b == reordered.d == 0 and reordered.c != 0
+    if is_upright and skew(reordered) < 10:
+        return True
+    return skew(reordered) * 10 < skew(as_written)
+
+
+def _is_for_this_shape(claim: TransformClaim, plane: Plane) -> bool:
+    """Writers copy the base's attributes to coarser levels, shape and all, which betrays them."""
+    is_x_first = plane.axes[0] > plane.axes[1]
+    as_stored = plane.shape[::-1] if is_x_first else plane.shape
+    return claim.shape in (None, plane.shape, as_stored)
+
+
+def _from_corners(transform: Affine, array: StoredArray) -> Affine:
+    return transform @ Affine.translation(-0.5, -0.5) if is_node_registered(array) else transform
+
+
+def _in_gdal_order(claim: TransformClaim, reordered: Affine) -> Finding:
     message = (
         f"{claim.where} is {quote(claim.value, 120)}, which is in GDAL's order. It is reordered "
         "here; readers that follow the specification put the data in the wrong place."
     )
-    fix = f"Write {quote(list(reordered), 200)}."
+    fix = f"Write {quote(list(reordered[:6]), 200)}."
     return Finding("transform-gdal-order", "error", claim.path, message, fix, claim.attribute)
 
 
-def _shape_mismatch(variable: Variable, claim: TransformClaim, shape: tuple[int, int]) -> Finding:
+def _without_area(claim: TransformClaim) -> Finding:
+    message = f"{claim.where} is {quote(claim.value)}, which gives cells no area."
+    fix = "Write the true transform."
+    return Finding("convention-invalid", "error", claim.path, message, fix, claim.attribute)
+
+
+def _for_another_shape(claim: TransformClaim, path: str, plane: Plane) -> Finding:
     written = dimensions(int(size) for size in claim.shape or ())
     message = (
-        f"{variable.path} is {dimensions(shape)}, but {claim.where} was written for {written}. "
+        f"{path} is {dimensions(plane.shape)}, but {claim.where} was written for {written}. "
         "It is passed over here; readers that use it may draw the array at the wrong size."
     )
-    fix = f"Give the array its own transform, with the shape {list(shape)}."
-    at = claim.attribute if claim.path == variable.path else ""
-    return Finding("transform-shape-mismatch", "warning", variable.path, message, fix, at)
+    fix = f"Give the array its own transform, with the shape {list(plane.shape)}."
+    attribute = claim.attribute if claim.path == path else ""
+    return Finding("transform-shape-mismatch", "warning", path, message, fix, attribute)

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from geozarr_explore.catalog.catalog import Catalog
-from geozarr_explore.catalog.coordinates import from_claim
-from geozarr_explore.catalog.dimensions import axis_role
-from geozarr_explore.catalog.variable import Variable
+from geozarr_explore.catalog.directions import direction_of
+from geozarr_explore.catalog.readable import sizes_of
 from geozarr_explore.conventions.registry import Declaration, conventions, declarations
 from geozarr_explore.model import paths
 from geozarr_explore.model.document import Document
@@ -91,7 +90,7 @@ def declared_conventions(catalog: Catalog, document: Document) -> Iterator[Findi
             "Make it a list of objects.",
             "/attributes/zarr_conventions",
         )
-    reported = " ".join(f.attribute for f in catalog.facts(document).findings)
+    reported = " ".join(f.attribute for f in catalog.nodes.facts(document).findings)
     for row in evidence(document):
         name, at = row["name"], row["attribute"]
         if not row["declared"]:
@@ -127,34 +126,34 @@ def declared_conventions(catalog: Catalog, document: Document) -> Iterator[Findi
             )
 
 
-def axes_fit(array: Variable) -> Iterator[Finding]:
-    for axis in array.facts.axes:
-        link = axis.values.external
-        held = link and array.catalog.references.array(link)
-        if (held or not link) and from_claim(array, axis) is None:
-            given = list(held.shape) if held else len(axis.values.explicit or ())
-            wanted = array.sizes.get(axis.axis)
-            need = (
-                f"the dimension has {wanted}"
-                if wanted is not None
-                else "it is no dimension, so it takes one"
-            )
-            message = (
-                f"The axis {axis.axis} of {array.path} has {given} values in {axis.origin.where}, "
-                f"but {need}. It is not used."
-            )
-            at = axis.origin.attribute if axis.origin.path == array.path else "/attributes/cs"
-            yield Finding(
-                "convention-invalid",
-                "error",
-                array.path,
-                message,
-                "Give one value for each index.",
-                at,
-            )
+def axes_fit(catalog: Catalog, document: Document) -> Iterator[Finding]:
+    """Axes whose values are not as many as their dimension is long."""
+    variable = catalog.variables.of(document)
+    for axis in variable.array.facts.axes:
+        if axis.values.external is None:
+            given: object = len(axis.values.explicit or ())
+        elif (held := catalog.arrays.linked(axis.values.external)) is not None:
+            given = list(held.shape)
+        else:
+            continue  # The reference is broken, which is a finding of its own.
+        if variable.finder.from_claim(axis) is not None:
+            continue
+        size = sizes_of(variable.array).get(axis.axis)
+        need = (
+            "it is no dimension, so it takes one" if size is None else f"the dimension has {size}"
+        )
+        message = (
+            f"The axis {axis.axis} of {document.path} has {given} values in {axis.origin.where}, "
+            f"but {need}. It is not used."
+        )
+        at = axis.origin.attribute if axis.origin.path == document.path else "/attributes/cs"
+        fix = "Give one value for each index."
+        yield Finding("convention-invalid", "error", document.path, message, fix, at)
 
 
-def spatial_dimensions(array: Variable) -> Iterator[Finding]:
+def spatial_dimensions(catalog: Catalog, document: Document) -> Iterator[Finding]:
+    """``spatial:dimensions`` that names no dimensions of the array, or x before y."""
+    array = catalog.arrays.of(document)
     claim = array.facts.claims.get("plane")
     if claim is None:
         return
@@ -171,7 +170,7 @@ def spatial_dimensions(array: Variable) -> Iterator[Finding]:
             "Name two of its dimensions.",
             claim.attribute,
         )
-    elif (axis_role(y, {}), axis_role(x, {})) == ("X", "Y"):
+    elif (direction_of(y, {}), direction_of(x, {})) == ("X", "Y"):
         message = (
             f"{claim.where} is {quote(claim.value)}, which makes {y} the y axis. It is followed "
             "here, so the map may be transposed."

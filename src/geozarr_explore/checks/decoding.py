@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from geozarr_explore.catalog.variable import Variable
+from geozarr_explore.catalog.stored_array import StoredArray
 from geozarr_explore.model.errors import PackingError, UnitError
 from geozarr_explore.model.finding import Finding, Severity
 from geozarr_explore.model.text import quote
@@ -16,7 +16,8 @@ from geozarr_explore.packing.time import is_time_unit
 from geozarr_explore.packing.units import WELL_KNOWN, parse_unit
 
 
-def fill_value(array: Variable) -> Iterator[Finding]:
+def fill_value(array: StoredArray, unwritten: str | None = None) -> Iterator[Finding]:
+    """A fill value that is not the nodata. It does harm once a chunk is `unwritten`, a key."""
     decoder, recipe = array.decoder, array.decoder.recipe
     if recipe.fill is None or not recipe.is_numeric or array.is_dimension_coordinate:
         return
@@ -32,11 +33,10 @@ def fill_value(array: Variable) -> Iterator[Finding]:
         return
     if np.isnan(value):
         return
-    seen = array.was_read and array.reader.chunks.absent_key
-    severity: Severity = "warning" if seen else "info"
-    where = (
-        f"{seen} was never written, and its cells" if seen else "The cells of any unwritten chunk"
-    )
+    severity: Severity = "info"
+    where = "The cells of any unwritten chunk"
+    if unwritten is not None:
+        severity, where = "warning", f"{unwritten} was never written, and its cells"
     message = (
         f"The fill_value of {array.path} is {stored_text(recipe.fill)}, but its missing value is "
         f"{declared}. {where} show as {value:.7g}, in xarray too, whether or not they are missing."
@@ -49,7 +49,8 @@ def fill_value(array: Variable) -> Iterator[Finding]:
     yield Finding("fill-mismatch", severity, array.path, message, fix, "/fill_value")
 
 
-def units(array: Variable) -> Iterator[Finding]:
+def units(array: StoredArray) -> Iterator[Finding]:
+    """A unit that cannot be converted."""
     recipe = array.decoder.recipe
     if recipe.units is None or recipe.time is not None or "units" in array.inherited:
         return
@@ -70,11 +71,12 @@ def units(array: Variable) -> Iterator[Finding]:
         )
 
 
-def overview_packing(array: Variable) -> Iterator[Finding]:
+def level_packing(array: StoredArray) -> Iterator[Finding]:
+    """A level that has lost the scale and offset of its base."""
     taken = {key: array.inherited[key] for key in SCALING_KEYS if key in array.inherited}
-    if taken and array.rung and array.decoder.recipe.scaling:
+    if taken and array.base and array.decoder.recipe.scaling:
         message = (
-            f"{array.path} has no packing attributes, so those of {array.rung.base.path} are used "
+            f"{array.path} has no packing attributes, so those of {array.base.path} are used "
             "here. xarray will show its stored integers."
         )
         yield Finding(

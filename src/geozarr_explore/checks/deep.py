@@ -2,241 +2,172 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import numpy as np
 
 from geozarr_explore.catalog.catalog import Catalog
-from geozarr_explore.catalog.crs import stated_crs
-from geozarr_explore.catalog.placement import AGREEMENT, by_axes
-from geozarr_explore.catalog.transforms import cells_apart, six
-from geozarr_explore.catalog.variable import Variable
+from geozarr_explore.catalog.geometries import Geometries
+from geozarr_explore.catalog.stored_array import StoredArray
+from geozarr_explore.catalog.variables import Variable
+from geozarr_explore.checks.staleness import is_consolidated, stale_nodes
+from geozarr_explore.geometry.transforms import AGREEMENT, cells_apart, coefficients
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.errors import LimitError, PackingError, StoreError
 from geozarr_explore.model.finding import Finding, Severity
+from geozarr_explore.model.indices import Cost
 from geozarr_explore.model.job import current_job
-from geozarr_explore.model.selection import Cost
 from geozarr_explore.model.status import Status
 from geozarr_explore.model.text import count, quote
-from geozarr_explore.storage.hierarchy import Hierarchy
-from geozarr_explore.storage.layout import parse_layout
-from geozarr_explore.storage.reader import Stored
+from geozarr_explore.packing.cells import Cells
 
 T = TypeVar("T")
+ChunkKey = tuple[range, ...]
 
 _ARRAYS = 500
 _LIVE_NODES = 2000
+_VALUES_PER_CHUNK = 5000
 
 
-def _spread(items: Sequence[T], most: int) -> Sequence[T]:
-    return items[:: math.ceil(len(items) / most) or 1]
+@dataclass
+class DeepCheck:
+    """What it found. `unwritten` holds, by array, the store key of a chunk that was not there."""
+
+    findings: list[Finding] = field(default_factory=list)
+    unwritten: dict[str, str] = field(default_factory=dict)
 
 
-def deep_findings(catalog: Catalog, documents: list[Document]) -> Iterator[Finding]:
-    arrays = [catalog.variable(d.path) for d in documents if d.kind == "array" and 0 not in d.shape]
-    readable = [
-        array for array in arrays if not (array.layout.unreadable or array.decoder.recipe.problem)
-    ]
-    chosen, spent, sampled = _spread(readable, _ARRAYS), Cost(), 0
-    budget = catalog.limits.read_bytes
+def deep_check(catalog: Catalog, documents: list[Document]) -> DeepCheck:
+    """The sample is the same every time, so the findings are too."""
+    arrays = [catalog.arrays.of(d) for d in documents if d.kind == "array" and 0 not in d.shape]
+    readable = [array for array in arrays if not (array.unreadable or array.decoder.recipe.problem)]
+    chosen, result = _spread(readable, _ARRAYS), DeepCheck()
+    spent, sampled = Cost(), 0
     for done, array in enumerate(chosen):
         current_job().report("Sampling chunks", done, len(chosen))
-        keys = _sample_keys(array)
         # Each array gets a fair share of what is left, and the cheap ones leave the rest theirs.
-        share = (budget - spent.bytes) / min(len(chosen) - done, 8)
+        share = (catalog.limits.read_bytes - spent.bytes) / min(len(chosen) - done, 8)
+        keys = _sample_keys(array)
         keys = keys[: int(share // max(array.cost(keys[0]).bytes, 1))]
-        try:
-            stored = [array.reader.read(key, keep=False) for key in keys]
-            numbers = [array.decoder.numbers(part.raw, part.absent) for part in stored]
-            written = [
-                n if s.absent is None else n[~s.absent]
-                for n, s in zip(numbers, stored, strict=True)
-            ]
-            yield from _flags(array, written)
-            yield from _all_out_of_range(array, stored)
-            yield from _coordinates(array)
-        except (StoreError, PackingError, LimitError) as error:
-            yield Finding(
-                "chunk-unreadable", "error", array.path, str(error), "Write the array again."
-            )
-        spent, sampled = sum(map(array.cost, keys), spent), sampled + bool(keys)
-    compared = _spread([d for d in documents if _is_consolidated(catalog, d)], _LIVE_NODES)
-    yield from _staleness(catalog, compared)
+        _examine(catalog, array, keys, result)
+        spent = sum(map(array.cost, keys), spent)
+        sampled += 1 if keys else 0
+
+    compared = _spread([d for d in documents if is_consolidated(catalog, d)], _LIVE_NODES)
+    result.findings += stale_nodes(catalog, compared)
     message = (
         f"The deep check read up to three chunks (first, middle, last) of {sampled:,} of "
         f"{count(len(arrays), 'array')}: {spent} uncompressed. It also read their x and y "
         f"coordinates, and compared {count(len(compared), 'consolidated node')} with the live "
         "metadata."
     )
-    yield Finding("deep-sample", "info", catalog.root, message, "Nothing need change.")
+    summary = Finding("deep-sample", "info", catalog.root, message, "Nothing need change.")
+    result.findings.append(summary)
+    return result
 
 
-def _sample_keys(array: Variable) -> list[tuple[range, ...]]:
+def _spread(items: Sequence[T], most: int) -> Sequence[T]:
+    return items[:: math.ceil(len(items) / most) or 1]
+
+
+def _sample_keys(array: StoredArray) -> list[ChunkKey]:
+    """The middle, the first and the last chunk. The middle is the likeliest to hold data."""
     keys = []
     for share in (0.5, 0, 1):
-        starts = [
-            int((size - 1) * share) // step * step
-            for size, step in zip(array.shape, array.layout.chunks, strict=True)
-        ]
-        keys.append(
-            tuple(
-                range(at, min(at + step, size))
-                for at, step, size in zip(starts, array.layout.chunks, array.shape, strict=True)
-            )
-        )
+        key = []
+        for size, step in zip(array.shape, array.chunks, strict=True):
+            start = int((size - 1) * share) // step * step
+            key.append(range(start, min(start + step, size)))
+        keys.append(tuple(key))
     return list(dict.fromkeys(keys))
 
 
-def _flags(array: Variable, chunks: list[np.ndarray]) -> Iterator[Finding]:
+def _examine(catalog: Catalog, array: StoredArray, keys: list[ChunkKey], result: DeepCheck) -> None:
+    try:
+        sample = [array.read(key, keep=False) for key in keys]
+        for key, chunk in zip(keys, sample, strict=True):
+            if chunk.is_unwritten:
+                result.unwritten[array.path] = array.reader.key_of([along[0] for along in key])
+        # Decoding shows whether the codecs match the chunks, whatever else is looked for.
+        written = [chunk.numbers() for chunk in sample if not chunk.is_unwritten]
+        result.findings += _unknown_flags(array, written)
+        result.findings += _all_out_of_range(array, sample)
+        variable = catalog.variables.of(array.document)
+        result.findings += _coordinates_off_transform(variable, catalog.variables.geometries)
+    except (StoreError, PackingError, LimitError) as error:
+        fix = "Write the array again."
+        result.findings.append(Finding("chunk-unreadable", "error", array.path, str(error), fix))
+
+
+def _unknown_flags(array: StoredArray, chunks: list[np.ndarray]) -> Iterator[Finding]:
     flags = array.decoder.flags
     if flags is None or not chunks:
         return
-    present = np.unique(np.concatenate([np.unique(chunk)[:5000] for chunk in chunks]))
-    unknown = [
-        value for value in present[~np.isnan(present)].tolist() if flags.meaning(value) is None
-    ]
-    if unknown:
-        is_overview = array.rung is not None and array.rung.base is not array
-        listed = "flag_masks" if flags.masks else "flag_values"
-        shown = [value if value % 1 else int(value) for value in unknown[:8]]
-        message = (
-            f"{array.path} holds {quote(shown)}, which {listed} "
-            f"{quote(flags.masks or flags.values)} does not explain."
-        )
-        fix = (
-            'Build overviews of classes with "nearest" or "mode", not by averaging.'
-            if is_overview
-            else f"Add them to {listed}, or declare them missing."
-        )
-        at = f"/attributes/{listed}" if listed in array.document.attrs else ""
-        yield Finding("flag-unknown", "warning", array.path, message, fix, at)
+    present = np.unique(np.concatenate([np.unique(chunk)[:_VALUES_PER_CHUNK] for chunk in chunks]))
+    values = present[~np.isnan(present)].tolist()
+    unknown = [value for value in values if flags.meaning(value) is None]
+    if not unknown:
+        return
+    listed = "flag_masks" if flags.masks else "flag_values"
+    shown = [value if value % 1 else int(value) for value in unknown[:8]]
+    message = (
+        f"{array.path} holds {quote(shown)}, which {listed} "
+        f"{quote(flags.masks or flags.values)} does not explain."
+    )
+    fix = f"Add them to {listed}, or declare them missing."
+    if array.base is not None:
+        fix = 'Build overviews of classes with "nearest" or "mode", not by averaging.'
+    at = f"/attributes/{listed}" if listed in array.document.attrs else ""
+    yield Finding("flag-unknown", "warning", array.path, message, fix, at)
 
 
-def _all_out_of_range(array: Variable, sample: list[Stored]) -> Iterator[Finding]:
+def _all_out_of_range(array: StoredArray, sample: list[Cells]) -> Iterator[Finding]:
     valid = array.decoder.recipe.valid
     if valid is None or array.decoder.recipe.sentinels or array.doubts:
         return
-    seen = {
-        int(s) for part in sample for s in np.unique(array.decoder.status(part.raw, part.absent))
-    }
+    seen = {int(status) for chunk in sample for status in np.unique(chunk.status())}
     # Where the range is how missing cells are marked, a sample may hold that one value alone.
-    is_varied = any(len(np.unique(part.raw)) > 2 for part in sample)
+    is_varied = any(len(np.unique(chunk.raw)) > 2 for chunk in sample)
     if is_varied and Status.OUT_OF_RANGE in seen and Status.OK not in seen:
         message = (
             f"Every sampled value of {array.path} lies outside its valid range, {valid.low} to "
             f"{valid.high}, so all are masked here. xarray ignores the range and shows them."
         )
-        fix = "Give the range in stored values, or remove it."
-        yield Finding(
-            "packing-implausible",
-            "warning",
-            array.path,
-            message,
-            fix,
-            valid.source.partition(",")[0],
-        )
+        fix, at = "Give the range in stored values, or remove it.", valid.source.partition(",")[0]
+        yield Finding("packing-implausible", "warning", array.path, message, fix, at)
 
 
-def _coordinates(array: Variable) -> Iterator[Finding]:
-    placement, plane = array.placement, array.plane
-    if placement is None or plane is None or placement.grid.transform is None:
+def _coordinates_off_transform(variable: Variable, geometries: Geometries) -> Iterator[Finding]:
+    placement, axes = variable.placement, variable.declared_axes
+    if placement is None or axes is None or not placement.is_from_transform:
         return
-    written = (
-        by_axes(array, plane, stated_crs(array))
-        if placement.is_from_transform and placement.is_upright
-        else None
-    )
-    if written is None or 1 in plane.shape:
+    geometry, stated = placement.geometry, variable.stated_crs
+    # Axes say nothing of a rotated grid, nor of how thick a single row is.
+    if geometry.transform is None or geometry.upright_axes is None or 1 in geometry.shape:
         return
-    transform = placement.grid.transform
-    apart = (
-        cells_apart(written.grid.transform, transform, plane.shape)
-        if written.grid.transform
-        else math.inf
-    )
-    if apart > AGREEMENT:
+    written = geometries.of_axes(axes, None if stated is None else stated.crs)
+    if written is None:
+        return
+
+    severity: Severity = "warning"
+    how = "unevenly spaced, unlike"
+    if written.transform is not None:
+        apart = cells_apart(written.transform, geometry.transform, geometry.shape)
+        if apart <= AGREEMENT:
+            return
         distance = f"{apart:.2g} of a cell" if apart < 1 else f"{apart:,.0f} cells"
-        how = f"up to {distance} away from" if apart < math.inf else "unevenly spaced, unlike"
-        message = (
-            f"The coordinates of {array.path} ({written.source}) are {how} its transform "
-            f"{quote(six(transform), 150)}. The transform is used here; xarray uses the "
-            "coordinates."
-        )
-        severity: Severity = "warning" if apart >= 0.1 else "info"
-        fix = (
-            "Coordinates are cell centres, and a transform starts from the corner: correct the "
-            "one that is off."
-        )
-        yield Finding("transform-coords-mismatch", severity, array.path, message, fix)
-
-
-def _is_consolidated(catalog: Catalog, document: Document) -> bool:
-    groups = catalog.hierarchy.consolidated
-    return document.path in groups or (document.path.rpartition("/")[0] or "/") in groups
-
-
-def _essence(document: Document) -> dict[str, str]:
-    """What readers act on. Writers spell defaults differently when they consolidate."""
-    facts = {f"attribute {key}": value for key, value in document.attrs.items()}
-    if document.kind == "array":
-        layout = parse_layout(document)
-        facts |= {
-            "shape": layout.shape,
-            "data type": layout.dtype,
-            "chunks": (layout.chunks, layout.shards),
-        }
-        facts |= {"fill_value": layout.fill, "codecs": [codec.name for codec in layout.codecs]}
-        settings = [
-            (c.configuration.get("scale", 1), c.configuration.get("offset", 0))
-            for c in layout.packing_codecs
-        ]
-        facts |= {
-            "packing": (settings, layout.stored_dtype),
-            "dimension_names": document.metadata.get("dimension_names") or None,
-        }
-    return {key: json.dumps(value, sort_keys=True, default=str) for key, value in facts.items()}
-
-
-def _staleness(catalog: Catalog, documents: Sequence[Document]) -> Iterator[Finding]:
-    if not documents:
-        return
-    live = Hierarchy(catalog.source, consolidated=False)
-    live.fetch(["/"])
-    live.fetch(document.path for document in documents)
-    groups = [d.path for d in documents if d.kind == "group" and live.known(d.path)]
-    live.list_groups(groups)
-    fix = "Run zarr.consolidate_metadata(store). Until then, open it with consolidated=False."
-    for document in documents:
-        current, path = live.known(document.path), document.path
-        if current is None and document.metadata:
-            message = (
-                f"{path} is in the consolidated metadata, but has no metadata file of its own."
-            )
-            yield Finding(
-                "consolidated-stale",
-                "warning",
-                path,
-                message,
-                "Restore the file, or consolidate again.",
-            )
-        elif current is not None:
-            old, new = _essence(document), _essence(current)
-            if changed := [key for key in {**old, **new} if old.get(key) != new.get(key)]:
-                listed = "; ".join(
-                    f"{key} is {new.get(key, 'absent')[:60]}, not {old.get(key, 'absent')[:60]}"
-                    for key in changed[:3]
-                )
-                message = f"The consolidated metadata of {path} is out of date: {listed}."
-                yield Finding("consolidated-stale", "error", path, message, fix)
-    for group in groups:
-        if extra := [
-            child.name for child in live.children(group) if not catalog.hierarchy.known(child.path)
-        ]:
-            message = (
-                f"{group} holds {quote(extra)}, which the consolidated metadata leaves out, so "
-                "readers do not see them."
-            )
-            yield Finding("consolidated-stale", "warning", group, message, fix)
+        severity, how = "warning" if apart >= 0.1 else "info", f"up to {distance} away from"
+    path = variable.array.path
+    message = (
+        f"The coordinates of {path} ({axes.source}) are {how} its transform "
+        f"{quote(coefficients(geometry.transform), 150)}. The transform is used here; xarray uses "
+        "the coordinates."
+    )
+    fix = (
+        "Coordinates are cell centres, and a transform starts from the corner: correct the one "
+        "that is off."
+    )
+    yield Finding("transform-coords-mismatch", severity, path, message, fix)

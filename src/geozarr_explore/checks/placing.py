@@ -3,141 +3,162 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from affine import Affine
 
 from geozarr_explore.catalog.catalog import Catalog
-from geozarr_explore.catalog.crs import crs_findings, implied_crs, stated_crs
-from geozarr_explore.catalog.dimensions import axis_role, geographic_role
-from geozarr_explore.catalog.placement import AGREEMENT, position_arrays
-from geozarr_explore.catalog.pyramids import Relation
-from geozarr_explore.catalog.transforms import apply, cells_apart, six, stated_transform
-from geozarr_explore.catalog.variable import Variable
-from geozarr_explore.model import paths
+from geozarr_explore.catalog.crs import claims_as_grid_mapping, crs_claims, implied_crs
+from geozarr_explore.catalog.directions import direction_of, geographic_direction
+from geozarr_explore.catalog.roles import DATA
+from geozarr_explore.catalog.variables import Derivation, Variable
+from geozarr_explore.conventions.convention import NodeFacts
+from geozarr_explore.conventions.facts import Claim
+from geozarr_explore.geometry.crs import describe_crs, parse_crs, same_crs
+from geozarr_explore.geometry.transforms import AGREEMENT, cells_apart, coefficients
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.finding import Finding, Severity
 from geozarr_explore.model.text import dimensions, quote
 
-#: How many neighbours are asked whether they use an array as a coordinate.
-_SIBLINGS = 50
+
+class _LevelFault(NamedTuple):
+    """A finding, but for its place. `what` goes on from the level's name."""
+
+    code: str
+    severity: Severity
+    what: str
+    fix: str
 
 
-def transforms(array: Variable) -> list[Finding]:
-    return stated_transform(array)[1]
+def transforms(catalog: Catalog, array: Document) -> list[Finding]:
+    """Transforms that are unusable, in GDAL's order, or for another shape."""
+    return catalog.variables.of(array).transforms.findings
 
 
-def crs_present(array: Variable) -> Iterator[Finding]:
-    plane, catalog = array.plane, array.catalog
-    if plane is None or not plane.is_spatial or position_arrays(array, plane):
+def crs_sound(catalog: Catalog, document: Document) -> Iterator[Finding]:
+    """Invalid CRSs that a node states, and the first contradiction among the valid ones."""
+    used = None
+    for claim in _all_crs_claims(catalog, catalog.nodes.facts(document)):
+        crs = parse_crs(claim.value)
+        if crs is None:
+            message = (
+                f"{claim.where} is {quote(claim.value, 60)}, which PROJ does not know as a CRS."
+            )
+            fix = 'Give a code such as "EPSG:32633", or complete WKT2.'
+            yield Finding("crs-invalid", "error", claim.path, message, fix, claim.attribute)
+        elif used is None:
+            used, used_claim = crs, claim
+        elif not same_crs(used, crs):
+            message = (
+                f"{document.path} has two CRSs: {describe_crs(used)} in {used_claim.where}, "
+                f"which is used here, and {describe_crs(crs)} in {claim.where}."
+            )
+            at = used_claim.attribute if used_claim.path == document.path else ""
+            fix = "Remove the wrong one."
+            yield Finding("crs-conflict", "error", document.path, message, fix, at)
+            return
+
+
+def _all_crs_claims(catalog: Catalog, node: NodeFacts) -> list[Claim]:
+    return [*crs_claims(node, catalog.arrays), *claims_as_grid_mapping(node)]
+
+
+def crs_present(catalog: Catalog, document: Document) -> Iterator[Finding]:
+    """Data that has a transform, or x and y coordinates, but no CRS."""
+    variable = catalog.variables.of(document)
+    array, plane = variable.array, variable.plane
+    if plane is None or not plane.is_spatial or variable.positions is not None:
         return
-    for sibling in catalog.children(paths.parent(array.path))[:_SIBLINGS]:
-        catalog.references.of(sibling)
-    if (
-        geographic_role(array.name, array.attrs)
-        or catalog.references.role(array.document) != "data"
-    ):
+    axes = variable.declared_axes or ()
+    has_transform = variable.transforms.first is not None
+    has_axes = [direction_of(axis.name, axis.attrs) for axis in axes] == ["Y", "X"]
+    if not has_transform and not has_axes:
         return
-    axes = [array.declared_axis(dim) for dim in plane.dims]
-    has_axes = [axis and axis_role(axis.name, axis.attrs) for axis in axes] == ["Y", "X"]
-    stated = stated_transform(array)[0]
-    if not (stated or has_axes) or stated_crs(array) or implied_crs(array):
+    if variable.stated_crs or implied_crs(variable.declared_axes):
         return
-    if any(f.code == "crs-invalid" for scope in array.scopes for f in crs_findings(catalog, scope)):
+    if any(_all_crs_claims(catalog, scope) for scope in array.scopes):
+        return  # It is given one that is invalid, which is a finding of its own.
+    if geographic_direction(array.name, array.attrs) or catalog.roles.in_group(document) != DATA:
         return
-    is_projected = any(
-        axis and "projection" in str(axis.attrs.get("standard_name")) for axis in axes
-    )
-    severity: Severity = "warning" if stated or is_projected else "info"
-    message = (
-        f"{array.path} has {'a transform' if stated else 'x and y coordinates'} but no CRS, so it "
-        "cannot be put on the Earth."
-    )
-    yield Finding(
-        "crs-missing",
-        severity,
-        array.path,
-        message,
-        'Add "proj:code", such as "EPSG:32633", or a grid_mapping.',
-    )
 
-
-def _on_paper(array: Variable, prefer_layout: bool = False) -> Affine | None:
-    """The transform that metadata alone gives: the stated one, or else the layout's."""
-    stated = stated_transform(array)[0]
-    relation = array.rung and array.rung.relation
-    if relation and (stated is None or (prefer_layout and relation.is_declared)):
-        above = _on_paper(relation.source, prefer_layout)
-        if above is not None:
-            return above @ relation.transform
-    return stated and stated.transform
+    is_projected = any("projection" in str(axis.attrs.get("standard_name")) for axis in axes)
+    severity: Severity = "warning" if has_transform or is_projected else "info"
+    has = "a transform" if has_transform else "x and y coordinates"
+    message = f"{array.path} has {has} but no CRS, so it cannot be put on the Earth."
+    fix = 'Add "proj:code", such as "EPSG:32633", or a grid_mapping.'
+    yield Finding("crs-missing", severity, array.path, message, fix)
 
 
 def levels(catalog: Catalog, group: Document) -> Iterator[Finding]:
-    layers = catalog.pyramids.declared_by(group.path)
-    if layers is None:
+    """Levels that derive from themselves, or that do not lie on the level they derive from."""
+    pyramid = catalog.pyramids.declared_by(group)
+    if pyramid is None:
         return
-    yield from layers.findings
-    for member, array in layers.by_size:
-        if array and array.rung and (relation := array.rung.relation):
-            at = member.level.asset.attribute.rpartition("/")[0]
-            found = _transform_mismatch(array, relation) or _extent_mismatch(array, relation)
-            if found is not None:
-                code, severity, what, fix = found
-                yield Finding(
-                    code, severity, group.path, f"The level {member.path} {what}", fix, at
-                )
+    yield from pyramid.findings
+    for level, variable in catalog.variables.standing_for_each(pyramid).items():
+        derivation = variable.derivation
+        if derivation is None:
+            continue
+        fault = _transform_mismatch(variable, derivation) or _extent_mismatch(variable, derivation)
+        if fault is not None:
+            message = f"The level {level.path} {fault.what}"
+            entry = level.claim.asset.attribute.rpartition("/")[0]
+            yield Finding(fault.code, fault.severity, group.path, message, fault.fix, entry)
 
 
-def _transform_mismatch(
-    array: Variable, relation: Relation
-) -> tuple[str, Severity, str, str] | None:
-    stated, above = stated_transform(array)[0], _on_paper(relation.source)
-    expected = _on_paper(array, prefer_layout=True)
-    if not (stated and above and expected and array.plane and relation.is_declared):
+def _on_paper(variable: Variable, prefer_layout: bool = False) -> Affine | None:
+    """The transform that metadata alone gives: the stated one, or else the layout's."""
+    stated, derivation = variable.transforms.first, variable.derivation
+    if derivation and (stated is None or (prefer_layout and derivation.scale.is_declared)):
+        above = _on_paper(derivation.source, prefer_layout)
+        if above is not None:
+            return above @ derivation.scale.transform
+    return None if stated is None else stated.transform
+
+
+def _transform_mismatch(variable: Variable, derivation: Derivation) -> _LevelFault | None:
+    stated, plane = variable.transforms.first, variable.plane
+    if stated is None or plane is None or not derivation.scale.is_declared:
         return None
-    shape = array.plane.shape
-    apart = cells_apart(stated.transform, expected, shape)
-    if min(apart, cells_apart(stated.transform, above @ relation.transform, shape)) <= AGREEMENT:
+    above, from_base = _on_paper(derivation.source), _on_paper(variable, prefer_layout=True)
+    if above is None or from_base is None:
         return None
-    shift = cells_apart(stated.transform, expected, (0, 0))
+    # It may agree with the whole chain of scales, or only with a source that is itself off.
+    apart = cells_apart(stated.transform, from_base, plane.shape)
+    from_source = above @ derivation.scale.transform
+    if min(apart, cells_apart(stated.transform, from_source, plane.shape)) <= AGREEMENT:
+        return None
+
+    shift_of_origin = cells_apart(stated.transform, from_base, (0, 0))
+    severity: Severity = "warning" if apart >= 1 or shift_of_origin >= 0.1 else "info"
     what = (
-        f"has the transform {quote(six(stated.transform), 150)}, but its scale and translation "
-        f"give {quote(six(expected), 150)}: up to {apart:.2g} of its cells apart. Readers differ "
-        "in which they use."
+        f"has the transform {quote(coefficients(stated.transform), 150)}, but its scale and "
+        f"translation give {quote(coefficients(from_base), 150)}: up to {apart:.2g} of its cells "
+        "apart. Readers differ in which they use."
     )
     fix = "Write the second, unless the level's cells really are where the first puts them."
-    return (
-        "level-transform-mismatch",
-        "warning" if apart >= 1 or shift >= 0.1 else "info",
-        what,
-        fix,
-    )
+    return _LevelFault("level-transform-mismatch", severity, what, fix)
 
 
-def _extent_mismatch(array: Variable, relation: Relation) -> tuple[str, Severity, str, str] | None:
-    own, above, source = _on_paper(array), _on_paper(relation.source), relation.source
-    if array.plane is None or source.plane is None:
+def _extent_mismatch(variable: Variable, derivation: Derivation) -> _LevelFault | None:
+    source = derivation.source
+    if variable.plane is None or source.plane is None:
         return None
-    into_level = ~own @ above if own and above else ~relation.transform
-    (rows, columns), (own_rows, own_columns) = source.plane.shape, array.plane.shape
-    xs, ys = zip(apply(into_level, 0, 0), apply(into_level, columns, rows), strict=True)
+    own, above = _on_paper(variable), _on_paper(source)
+    into_level = ~own @ above if own and above else ~derivation.scale.transform
+    (rows, columns), (own_rows, own_columns) = source.plane.shape, variable.plane.shape
+    xs, ys = zip(into_level @ (0, 0), into_level @ (columns, rows), strict=True)
     miss = max(abs(min(xs)), abs(min(ys)), abs(max(xs) - own_columns), abs(max(ys) - own_rows))
     if miss <= AGREEMENT:
         return None
+
     what = (
-        f"({dimensions(array.plane.shape)}) misses the extent of {source.path} "
+        f"({dimensions(variable.plane.shape)}) misses the extent of {source.array.path} "
         f"({dimensions(source.plane.shape)}) by {miss:.3g} of its cells."
     )
     if miss < 0.999:
-        return (
-            "level-extent-mismatch",
-            "info",
-            what,
-            "Nothing need change: each level keeps its own transform.",
-        )
-    return (
-        "level-extent-mismatch",
-        "warning",
-        what,
-        "Correct its scale or transform, or build it again.",
-    )
+        # Writers trim or pad the last cell where a length does not divide.
+        fix = "Nothing need change: each level keeps its own transform."
+        return _LevelFault("level-extent-mismatch", "info", what, fix)
+    fix = "Correct its scale or transform, or build it again."
+    return _LevelFault("level-extent-mismatch", "warning", what, fix)

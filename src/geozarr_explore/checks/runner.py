@@ -1,80 +1,85 @@
-"""Running the rules on a node or a whole store."""
+"""Running the rules on a node or a whole store.
+
+A rule looks at the store and at nothing else, least of all at what happens to have been read.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from geozarr_explore.catalog.catalog import Catalog
-from geozarr_explore.catalog.crs import crs_findings
-from geozarr_explore.catalog.variable import Variable
 from geozarr_explore.checks import declarations, decoding, placing, structure
-from geozarr_explore.checks.deep import deep_findings
+from geozarr_explore.checks.deep import DeepCheck, deep_check
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.finding import SEVERITIES, Finding
 from geozarr_explore.model.job import current_job
 from geozarr_explore.model.text import redact
 
-NodeRule = Callable[[Catalog, Document], Iterable[Finding]]
-
-# Some faults come to light in reading a node; the rules that look for the others follow them.
-_NODE_RULES: tuple[NodeRule, ...] = (
-    lambda catalog, node: catalog.facts(node).findings,
-    lambda catalog, node: (r.finding for r in catalog.references.of(node) if r.finding),
-    crs_findings,
-    declarations.declared_conventions,
-)
-_GROUP_RULES: tuple[NodeRule, ...] = (structure.listing, structure.dimension_sizes, placing.levels)
-_ARRAY_RULES: tuple[Callable[[Variable], Iterable[Finding]], ...] = (
-    lambda array: array.layout.findings,
-    lambda array: filter(None, array.named_dimensions[1:]),
-    lambda array: array.recipe[1],
-    lambda array: (doubt.finding for doubt in array.doubts),
-    decoding.fill_value,
-    decoding.units,
-    decoding.overview_packing,
-    declarations.axes_fit,
-    declarations.spatial_dimensions,
-    placing.transforms,
-    placing.crs_present,
-    structure.chunk_size,
-    structure.overviews,
-    structure.refused_chunks,
-)
-
-
-def _of_node(catalog: Catalog, document: Document) -> Iterator[Finding]:
-    yield from document.findings
-    if document.kind == "damaged":
-        return
-    for rule in _NODE_RULES + (_GROUP_RULES if document.kind == "group" else ()):
-        yield from rule(catalog, document)
-    for array_rule in _ARRAY_RULES if document.kind == "array" else ():
-        yield from array_rule(catalog.variable(document.path))
-
-
-def _ordered(findings: Iterable[Finding]) -> list[Finding]:
-    unique = [
-        replace(f, message=redact(f.message), fix=redact(f.fix))
-        if "://" in f.message + f.fix
-        else f
-        for f in dict.fromkeys(findings)
-    ]
-    return sorted(unique, key=lambda finding: SEVERITIES.index(finding.severity))
-
 
 def node_findings(catalog: Catalog, document: Document) -> list[Finding]:
     """The findings that concern a node, the gravest first. Some lie in a node that it relies on."""
-    return _ordered(_of_node(catalog, document))
+    return _ordered(_of_node(catalog, document, unwritten=None))
 
 
 def check(catalog: Catalog, deep: bool = False) -> list[Finding]:
-    documents, job = list(catalog.walk()), current_job()
-    # The deep rules go first: what they see of unwritten chunks sharpens the others.
-    findings = list(deep_findings(catalog, documents)) if deep else []
+    """The findings of every node and of the store as a whole, the gravest first."""
+    documents, job = list(catalog.listing.walk()), current_job()
+    # The deep rules go first: an unwritten chunk in their sample sharpens some of the others.
+    sampled = deep_check(catalog, documents) if deep else DeepCheck()
+    findings = list(sampled.findings)
     for done, document in enumerate(documents):
         job.report("Checking nodes", done, len(documents))
-        findings += _of_node(catalog, document)
+        findings += _of_node(catalog, document, sampled.unwritten.get(document.path))
     findings += structure.consolidation(catalog, len(documents))
     findings += structure.plug_in_loading(catalog)
     return _ordered(findings)
+
+
+def _of_node(catalog: Catalog, document: Document, unwritten: str | None) -> Iterator[Finding]:
+    yield from document.findings
+    if document.kind == "damaged":
+        return
+    yield from catalog.nodes.facts(document).findings
+    yield from (found.finding for found in catalog.references.of(document) if found.finding)
+    yield from placing.crs_sound(catalog, document)
+    yield from declarations.declared_conventions(catalog, document)
+    if document.kind == "group":
+        yield from _of_group(catalog, document)
+    else:
+        yield from _of_array(catalog, document, unwritten)
+
+
+def _of_group(catalog: Catalog, group: Document) -> Iterator[Finding]:
+    yield from structure.listing(catalog, group)
+    yield from structure.dimension_sizes(catalog, group)
+    yield from placing.levels(catalog, group)
+
+
+def _of_array(catalog: Catalog, document: Document, unwritten: str | None) -> Iterator[Finding]:
+    array = catalog.arrays.of(document)
+    yield from array.layout.findings
+    if array.dimension_names.finding is not None:
+        yield array.dimension_names.finding
+    yield from array.decoding_findings
+    yield from decoding.fill_value(array, unwritten)
+    yield from decoding.units(array)
+    yield from decoding.level_packing(array)
+    yield from declarations.axes_fit(catalog, document)
+    yield from declarations.spatial_dimensions(catalog, document)
+    yield from placing.transforms(catalog, document)
+    yield from placing.crs_present(catalog, document)
+    yield from structure.chunk_size(catalog, document)
+    yield from structure.pyramid_present(catalog, document)
+    yield from structure.refused_chunks(array, unwritten)
+
+
+def _ordered(findings: Iterable[Finding]) -> list[Finding]:
+    distinct = map(_redacted, dict.fromkeys(findings))
+    return sorted(distinct, key=lambda finding: SEVERITIES.index(finding.severity))
+
+
+def _redacted(finding: Finding) -> Finding:
+    if "://" not in finding.message + finding.fix:
+        return finding
+    return replace(finding, message=redact(finding.message), fix=redact(finding.fix))

@@ -7,10 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from geozarr_explore.catalog.catalog import Catalog
-from geozarr_explore.catalog.variable import Variable
+from geozarr_explore.catalog.readable import sizes_of
+from geozarr_explore.catalog.stored_array import StoredArray
 from geozarr_explore.conventions.registry import plug_ins
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.finding import Finding
+from geozarr_explore.model.indices import whole_key
 from geozarr_explore.model.limits import MIB, format_bytes
 from geozarr_explore.model.text import count, dimensions
 
@@ -21,7 +23,7 @@ _SCREEN = 1024
 
 
 def listing(catalog: Catalog, group: Document) -> Iterator[Finding]:
-    catalog.children(group.path)
+    catalog.listing.children(group.path)
     if group.path in catalog.hierarchy.unlistable:
         message = (
             f"The host cannot list {group.path}, so it may hold more than the nodes that layouts, "
@@ -33,9 +35,9 @@ def listing(catalog: Catalog, group: Document) -> Iterator[Finding]:
 
 def dimension_sizes(catalog: Catalog, group: Document) -> Iterator[Finding]:
     holders: dict[str, dict[int, str]] = defaultdict(dict)
-    for array in catalog.arrays(group.path):
-        if array.named_dimensions[1] is None:
-            for dim, size in array.sizes.items():
+    for array in map(catalog.arrays.of, catalog.listing.arrays(group.path)):
+        if array.dimension_names.finding is None:
+            for dim, size in sizes_of(array).items():
                 holders[dim].setdefault(size, array.name)
     for dim, sizes in holders.items():
         if len(sizes) > 1:
@@ -66,8 +68,9 @@ def plug_in_loading(catalog: Catalog) -> Iterator[Finding]:
         yield Finding("plugin-failed", "warning", catalog.root, failure, "Reinstall or remove it.")
 
 
-def chunk_size(array: Variable) -> Iterator[Finding]:
-    layout = array.layout
+def chunk_size(catalog: Catalog, document: Document) -> Iterator[Finding]:
+    """Chunks so large, or so small, that viewing is slow."""
+    array, layout = catalog.arrays.of(document), catalog.layout(document)
     size = math.prod(layout.chunks) * layout.stored_dtype.itemsize
     pointer = "/chunk_grid" if layout.zarr_format == 3 else "/chunks"
     fix = "Chunks of about 512 × 512 cells suit viewing; shards keep the number of files down."
@@ -77,10 +80,9 @@ def chunk_size(array: Variable) -> Iterator[Finding]:
             "read to show one cell."
         )
         yield Finding("chunks-large", "info", array.path, message, fix, pointer)
-    elif array.plane is not None:
+    elif (plane := catalog.variables.of(document).plane) is not None:
         along = (
-            math.ceil(min(array.shape[axis], _SCREEN) / layout.chunks[axis])
-            for axis in array.plane.axes
+            math.ceil(min(array.shape[axis], _SCREEN) / layout.chunks[axis]) for axis in plane.axes
         )
         if (needed := math.prod(along)) > _MANY_CHUNKS_ON_SCREEN:
             message = (
@@ -90,27 +92,37 @@ def chunk_size(array: Variable) -> Iterator[Finding]:
             yield Finding("chunks-small", "info", array.path, message, fix, pointer)
 
 
-def overviews(array: Variable) -> Iterator[Finding]:
-    if array.plane and math.prod(array.plane.shape) > _LARGE_RASTER_CELLS and array.rung is None:
-        size = format_bytes(math.prod(array.plane.shape) * array.layout.stored_dtype.itemsize)
-        message = (
-            f"{array.path} is {dimensions(array.plane.shape)} with no pyramid, so a view of the "
-            f"whole reads {size}."
-        )
-        yield Finding(
-            "pyramid-missing",
-            "info",
-            array.path,
-            message,
-            "Add coarser levels with the multiscales convention.",
-        )
+def pyramid_present(catalog: Catalog, document: Document) -> Iterator[Finding]:
+    """A large raster with no coarser levels."""
+    variable = catalog.variables.of(document)
+    array, plane = variable.array, variable.plane
+    if plane is None or variable.cells_in_plane <= _LARGE_RASTER_CELLS or array.in_pyramid:
+        return
+    size = format_bytes(variable.cells_in_plane * array.layout.stored_dtype.itemsize)
+    message = (
+        f"{array.path} is {dimensions(plane.shape)} with no pyramid, so a view of the whole reads "
+        f"{size}."
+    )
+    fix = "Add coarser levels with the multiscales convention."
+    yield Finding("pyramid-missing", "info", array.path, message, fix)
 
 
-def refused_chunks(array: Variable) -> Iterator[Finding]:
-    if array.was_read and (key := array.reader.chunks.denied_key):
+def refused_chunks(array: StoredArray, unwritten: str | None = None) -> Iterator[Finding]:
+    """A host on which an unwritten chunk looks like a forbidden one. `unwritten` is one's key."""
+    source = array.nodes.source
+    if not source.remote:
+        return
+    fix = "Allow listing the bucket, so that absent keys give 404."
+    if unwritten is not None and source.refuses(unwritten):
         message = (
-            f"The host answered 403 for {key} while other keys are readable. It is taken as never "
-            "written, but it may be a chunk that you are not allowed to read."
+            f"The host answered 403 for {unwritten} while other keys are readable. It is taken as "
+            "never written, but it may be a chunk that you are not allowed to read."
         )
-        fix = "Allow listing the bucket, so that absent keys give 404."
         yield Finding("absent-or-denied", "warning", array.path, message, fix)
+    # An array of one chunk is seldom left unwritten, so the host is not asked on its account.
+    elif array.cost(whole_key(array.shape)).chunks > 1 and source.refuses_absent_keys:
+        message = (
+            f"The host answers 403 for keys that do not exist. A chunk of {array.path} that you "
+            "are not allowed to read would be taken as never written."
+        )
+        yield Finding("absent-or-denied", "info", array.path, message, fix)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from affine import Affine
+
 from geozarr_explore.conventions.convention import Convention, NodeFacts
 from geozarr_explore.conventions.facts import Link
 from geozarr_explore.model import paths
@@ -43,8 +45,8 @@ class ClimateAndForecast(Convention):
         if (written := node.attrs.get("GeoTransform")) is not None:
             items = written.replace(",", " ").split() if isinstance(written, str) else written
             if numbers := finite_numbers(items, 6):
-                x, a, b, y, d, e = numbers
-                node.claims["geotransform"] = node.claim((a, b, x, d, e, y), "GeoTransform")
+                transform = Affine.from_gdal(*numbers)
+                node.claims["geotransform"] = node.claim(transform, "GeoTransform")
             else:
                 node.invalid(node.claim(written, "GeoTransform"), "six numbers in GDAL's order")
 

@@ -6,6 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, final
 
 
+def _where(path: str, attribute: str) -> str:
+    """An attribute in the words of a message, such as "proj:code of /r10m"."""
+    return f"{attribute.removeprefix('/attributes/')} of {path}"
+
+
 @final
 @dataclass(frozen=True)
 class Link:
@@ -25,6 +30,10 @@ class Link:
     label: str = ""
     problem: str | None = None
 
+    @property
+    def where(self) -> str:
+        return _where(self.holder, self.attribute)
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -36,7 +45,7 @@ class Claim:
 
     @property
     def where(self) -> str:
-        return f"{self.attribute.removeprefix('/attributes/')} of {self.path}"
+        return _where(self.path, self.attribute)
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from geozarr_explore.catalog.variable import Variable
 from geozarr_explore.conventions.cf import REFERENCE_ROLES
 from geozarr_explore.model.text import redact
 from geozarr_explore.packing.declared import PACKING_KEYS
+from geozarr_explore.packing.decoder import Decoder
 
 #: These become coordinates, and would go stale as attributes once the data is sliced.
 _PLACEMENT = ("cs", "geolocation", "multiscales", "zarr_conventions", "uom", "_CRS", "GeoTransform")
@@ -37,9 +37,9 @@ def plain_attributes(attrs: Mapping[str, Any], is_array: bool = True) -> dict[st
     }
 
 
-def packing_attributes(variable: Variable) -> dict[str, Any]:
+def packing_attributes(decoder: Decoder) -> dict[str, Any]:
     """CF attributes that decode the stored values as this package does."""
-    recipe, packing = variable.decoder.recipe, variable.decoder.packing
+    recipe, packing = decoder.recipe, decoder.packing
     attrs: dict[str, Any] = {} if packing is None else packing.parameters("cf")
     nodata = [rule.value for rule in recipe.nodata if rule.stage == "stored"]
     if packing is not None and packing.nodata is not None:
@@ -57,9 +57,9 @@ def packing_attributes(variable: Variable) -> dict[str, Any]:
     return attrs
 
 
-def packing_encoding(variable: Variable) -> dict[str, Any]:
+def packing_encoding(decoder: Decoder) -> dict[str, Any]:
     """How to write decoded values back as they were, if every missing cell has a stored value."""
-    recipe, attrs = variable.decoder.recipe, packing_attributes(variable)
+    recipe, attrs = decoder.recipe, packing_attributes(decoder)
     if not recipe.is_numeric or recipe.time or recipe.codecs:
         return {}
     if "_FillValue" not in attrs and (recipe.valid or recipe.is_packed):

@@ -69,7 +69,7 @@ class GeoZarrBackend(BackendEntrypoint):
                 if node.kind == "damaged"
                 else node_dataset(catalog, node.path, **settings)
             )
-            for node in catalog.walk(top)
+            for node in catalog.listing.walk(top)
             if node.kind != "array" or node.path == top
         }
 
@@ -96,12 +96,12 @@ def _prepare(
     source: Any, drop: Any, options: dict[str, Any]
 ) -> tuple[Catalog, str, dict[str, Any]]:
     from geozarr_explore.catalog.catalog import Catalog
-    from geozarr_explore.catalog.sources import open_catalog
+    from geozarr_explore.catalog.opening import opening_of
 
     if unknown := options.keys() - set(GeoZarrBackend.open_dataset_parameters):
         raise TypeError(f'engine="geozarr_explore" does not take {", ".join(sorted(unknown))}.')
     opening = {name: options[name] for name in _OPENING if options.get(name) is not None}
-    catalog = source if isinstance(source, Catalog) else open_catalog(source, **opening)
+    catalog = source if isinstance(source, Catalog) else Catalog.open(opening_of(source, **opening))
     settings: dict[str, Any] = {
         name: options[name] for name in _DECODING if options.get(name) is not None
     }

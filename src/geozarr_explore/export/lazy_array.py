@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from xarray.backends import BackendArray
 from xarray.core import indexing
 
-from geozarr_explore.catalog.variable import Variable
-from geozarr_explore.model.selection import Indices
+from geozarr_explore.catalog.readable import Readable
+from geozarr_explore.geometry.axes import RegularAxis
+from geozarr_explore.model.indices import Indices
 
 #: As on disk; decoded with times left as numbers; or decoded in full.
 Form = Literal["stored", "numbers", "decoded"]
@@ -49,31 +50,29 @@ class _Outer(BackendArray):
         return indexing.LazilyIndexedArray(self)
 
 
-class StoredArray(_Outer):
-    """An array of the store. It pickles as the store's address and its path."""
+class CellsArray(_Outer):
+    """The cells of a field or a coordinate. It pickles as they do, without any values."""
 
-    def __init__(self, variable: Variable, form: Form) -> None:
-        self._variable, self._form = variable, form
-        self.shape, decoder = variable.shape, variable.decoder
-        types = {"stored": variable.layout.stored_dtype, "numbers": decoder.number_dtype}
+    def __init__(self, array: Readable, form: Form) -> None:
+        self._array, self._form = array, form
+        self.shape, decoder = array.shape, array.decoder
+        types = {"stored": decoder.recipe.stored_dtype, "numbers": decoder.number_dtype}
         self.dtype = types.get(form, decoder.dtype)
 
     def read(self, indices: list[Indices]) -> NDArray[Any]:
-        stored, decoder = self._variable.reader.read(indices), self._variable.decoder
+        cells = self._array.read(indices)
         if self._form == "stored":
-            return stored.raw
-        return (decoder.decode if self._form == "decoded" else decoder.numbers)(
-            stored.raw, stored.absent
-        )
+            return cells.raw
+        return cells.decoded() if self._form == "decoded" else cells.numbers()
 
 
 class EdgesArray(_Outer):
     """The bounds of a regular axis that is too long to write out."""
 
-    def __init__(self, start: float, step: float, size: int, offsets: tuple[float, float]) -> None:
-        self._start, self._step, self._offsets = start, step, np.array(offsets, float)
-        self.shape, self.dtype = (size, 2), np.dtype(float)
+    def __init__(self, axis: RegularAxis, offsets: tuple[float, float]) -> None:
+        self._axis, self._offsets = axis, np.array(offsets, float)
+        self.shape, self.dtype = (axis.size, 2), np.dtype(float)
 
     def read(self, indices: list[Indices]) -> NDArray[Any]:
         along, sides = (np.asarray(part, np.int64) for part in indices)
-        return np.asarray(np.add.outer(self._start + self._step * along, self._offsets[sides]))
+        return np.asarray(np.add.outer(self._axis.centres(along), self._offsets[sides]))

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from geozarr_explore.catalog.catalog import Catalog
-from geozarr_explore.catalog.crs import describe_crs
-from geozarr_explore.catalog.variable import Variable
+from geozarr_explore.fields.opening import field_at
+from geozarr_explore.geometry.crs import describe_crs
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.errors import LimitError, StoreError
 from geozarr_explore.model.finding import SEVERITIES, Finding
 from geozarr_explore.model.grid import Grid
 from geozarr_explore.model.job import current_job
 from geozarr_explore.model.text import strict_json
+from geozarr_explore.packing.packing import Packing
+
+if TYPE_CHECKING:
+    from pyproj import CRS
 
 #: Keys may be added within a version; none is removed or changes its meaning.
 VERSION = 1
@@ -22,12 +26,12 @@ VERSION = 1
 def report(
     catalog: Catalog, findings: list[Finding], conventions: list[dict[str, Any]]
 ) -> dict[str, Any]:
-    documents = list(catalog.walk())
+    documents = list(catalog.listing.walk())
     arrays = []
     for done, document in enumerate(documents):
         current_job().report("Describing arrays", done, len(documents))
         if document.kind == "array":
-            arrays.append(_array(catalog.variable(document.path)))
+            arrays.append(_array(catalog, document))
     groups = [document for document in documents if document.kind == "group"]
     content = {
         "version": VERSION,
@@ -47,56 +51,66 @@ def report(
     return result
 
 
+def _crs(crs: CRS) -> dict[str, Any]:
+    """By its code, or where it has none, as WKT."""
+    code = describe_crs(crs).partition(" (")[0]
+    if ":" in code:
+        return {"code": code, "name": crs.name, "wkt": None}
+    return {"code": None, "name": crs.name, "wkt": crs.to_wkt()}
+
+
 def _grid(grid: Grid | None) -> dict[str, Any] | None:
     if grid is None:
         return None
-    crs = grid.crs and {"code": None, "name": grid.crs.name, "wkt": None}
-    if grid.crs is not None and crs:
-        code = describe_crs(grid.crs).partition(" (")[0]
-        crs |= {"code": code} if ":" in code else {"wkt": grid.crs.to_wkt()}
-    transform = grid.transform and grid.transform[:6]
     return {
-        "crs": crs,
-        "transform": transform,
+        "crs": None if grid.crs is None else _crs(grid.crs),
+        "transform": None if grid.transform is None else grid.transform[:6],
         "shape": grid.shape,
         "dimensions": grid.dims,
         "bounds": grid.bounds,
     }
 
 
-def _array(array: Variable) -> dict[str, Any]:
-    layout, decoder = array.layout, array.decoder
-    packing = decoder.packing
+def _packing(packing: Packing | None) -> dict[str, Any] | None:
+    if packing is None:
+        return None
+    return {"convention": packing.convention, "nodata": packing.nodata, **packing.parameters()}
+
+
+def _array(catalog: Catalog, document: Document) -> dict[str, Any]:
+    field, layout = field_at(catalog, document.path), catalog.layout(document)
     try:
-        placement = array.placement
+        placement = field.placement
     except (StoreError, LimitError):
         placement = None
     return {
-        "path": array.path,
-        "role": array.catalog.references.role(array.document),
-        "shape": array.shape,
-        "dimensions": array.dims,
-        "dtype": str(decoder.dtype),
+        "path": field.path,
+        "role": catalog.roles.in_store(document),
+        "shape": field.shape,
+        "dimensions": field.dims,
+        "dtype": str(field.decoder.dtype),
         "stored_dtype": str(layout.stored_dtype),
-        "units": decoder.units,
+        "units": field.decoder.units,
         "chunks": layout.chunks,
         "shards": layout.shards,
         "codecs": [{"name": c.name, "configuration": c.configuration} for c in layout.codecs],
-        "fill_value": array.document.metadata.get("fill_value"),
-        "nodata": [rule.value for rule in decoder.recipe.nodata],
-        "packing": packing
-        and {"convention": packing.convention, "nodata": packing.nodata, **packing.parameters()},
+        "fill_value": document.metadata.get("fill_value"),
+        "nodata": [rule.value for rule in field.decoder.recipe.nodata],
+        "packing": _packing(field.decoder.packing),
         "grid": _grid(placement.grid) if placement and placement.is_placed else None,
     }
 
 
 def _pyramid(catalog: Catalog, group: Document) -> dict[str, Any] | None:
-    layers = catalog.pyramids.declared_by(group.path)
-    if layers is None:
+    declared = catalog.pyramids.declared_by(group)
+    if declared is None:
         return None
     try:
-        levels, variables = layers.pyramid.levels, layers.pyramid.variables
+        pyramid = catalog.public_pyramid(declared)
     except (StoreError, LimitError) as error:
         return {"path": group.path, "variables": [], "levels": [], "error": str(error)}
-    listed = [{"path": v.path, "resampling": v.resampling, "grid": _grid(v.grid)} for v in levels]
-    return {"path": group.path, "variables": variables, "levels": listed}
+    levels = [
+        {"path": level.path, "resampling": level.resampling, "grid": _grid(level.grid)}
+        for level in pyramid.levels
+    ]
+    return {"path": group.path, "variables": pyramid.variables, "levels": levels}

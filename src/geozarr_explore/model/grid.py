@@ -73,12 +73,3 @@ class Pyramid:
     path: str
     levels: tuple[Level, ...]
     variables: tuple[str, ...]
-
-
-def affine_bounds(transform: Affine, shape: tuple[int, int]) -> Bounds:
-    """The box around the four corners of a grid of `shape` (rows, columns)."""
-    a, b, c, d, e, f = transform[:6]
-    corners = [(col, row) for row in (0, shape[0]) for col in (0, shape[1])]
-    xs = [a * col + b * row + c for col, row in corners]
-    ys = [d * col + e * row + f for col, row in corners]
-    return min(xs), min(ys), max(xs), max(ys)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
@@ -13,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geozarr_explore.model.errors import SelectionError
-from geozarr_explore.raster.scene import Picture, Scene
+from geozarr_explore.raster.picture import Picture
+from geozarr_explore.raster.scene import Scene
 from geozarr_explore.raster.viewport import Viewport
 
 COLOUR_MAPS = ("viridis", "cividis", "magma", "turbo", "gray", "Blues", "RdBu_r", "BrBG")
@@ -52,43 +54,67 @@ def colouring(
     scene: Scene, clim: Any = None, cmap: Any = None, log: bool = False, fit: Viewport | None = None
 ) -> Colouring:
     """An end of `clim` that is None takes the robust limit, of the viewport `fit` or of all."""
-    try:
-        low, high = (
-            None if end is None else float(end)
-            for end in (clim if clim is not None else (None, None))
-        )
-        if not all(end is None or math.isfinite(end) for end in (low, high)):
-            raise ValueError(clim)
-    except (TypeError, ValueError):
-        raise SelectionError(
-            f"The colour limits are two numbers, (low, high); not {clim!r}."
-        ) from None
-    robust = [(0.0, 1.0)] * len(scene.bands) if None not in (low, high) else scene.limits(log, fit)
-    if scene.is_rgb and _share_units(scene):
-        # One stretch for all three keeps the colours true.
-        robust = [(min(ends[0] for ends in robust), max(ends[1] for ends in robust))] * 3
-    limits = [(a if low is None else low, b if high is None else high) for a, b in robust]
+    low, high = _checked_ends(clim)
+    if low is not None and high is not None:
+        limits = [(low, high)] * len(scene.bands)
+    else:
+        robust = _robust_limits(scene, log, fit)
+        limits = [(a if low is None else low, b if high is None else high) for a, b in robust]
     if log and min(limits[0]) <= 0:
         raise SelectionError(
             f"A log scale needs colour limits above 0, not {limits[0][0]:g} to {limits[0][1]:g}."
         )
     if isinstance(cmap, str):
-        from holoviews.plotting.util import process_cmap
-
-        try:
-            process_cmap(cmap, 2)
-        except ValueError:
-            raise SelectionError(
-                f"There is no colour map {cmap!r}. Try {', '.join(COLOUR_MAPS)}."
-            ) from None
+        _check_colour_map(cmap)
     return Colouring(limits, COLOUR_MAPS[0] if cmap is None else cmap, log)
 
 
-def _share_units(scene: Scene) -> bool:
-    return (
-        len({(band.variable.decoder.units, band.variable.layout.dtype) for band in scene.bands})
-        == 1
-    )
+def _checked_ends(clim: Any) -> tuple[float | None, float | None]:
+    if clim is None:
+        return None, None
+    with suppress(TypeError, ValueError):
+        low, high = (None if end is None else float(end) for end in clim)
+        if all(end is None or math.isfinite(end) for end in (low, high)):
+            return low, high
+    raise SelectionError(f"The colour limits are two numbers, (low, high); not {clim!r}.")
+
+
+def _check_colour_map(name: str) -> None:
+    from holoviews.plotting.util import process_cmap
+
+    try:
+        process_cmap(name, 2)
+    except ValueError:
+        raise SelectionError(
+            f"There is no colour map {name!r}. Try {', '.join(COLOUR_MAPS)}."
+        ) from None
+
+
+def _robust_limits(scene: Scene, log: bool, fit: Viewport | None) -> list[tuple[float, float]]:
+    values = (scene.thumbnail if fit is None else scene.on_screen(fit)).values
+    limits = [_percentiles(values[..., band], log) for band in range(len(scene.bands))]
+    decoders = [band.field.decoder for band in scene.bands]
+    if len({(decoder.units, decoder.recipe.array_dtype) for decoder in decoders}) > 1:
+        return limits
+    # One stretch for bands of the same kind keeps the colours true.
+    lows, highs = zip(*limits, strict=True)
+    return [(min(lows), max(highs))] * len(limits)
+
+
+def _percentiles(values: NDArray[Any], log: bool) -> tuple[float, float]:
+    """The 2nd and the 98th, moved apart if they are equal."""
+    kept = values[np.isfinite(values)]
+    if log:
+        kept = kept[kept > 0]
+    if not kept.size:
+        return (1.0, 10.0) if log else (0.0, 1.0)
+    low, high = np.percentile(kept, [2, 98]).tolist()
+    if low == high:
+        low, high = float(kept.min()), float(kept.max())
+    if low == high:
+        margin = abs(low) / 10 or 1
+        return low - margin, high + margin
+    return low, high
 
 
 def pixels(scene: Scene, picture: Picture, colours: Colouring) -> NDArray[Any]:
@@ -99,7 +125,7 @@ def pixels(scene: Scene, picture: Picture, colours: Colouring) -> NDArray[Any]:
         with np.errstate(all="ignore"):
             shares = np.nan_to_num((values - low) / (high - low)).clip(0, 1)
         alpha = np.isfinite(values).all(axis=-1, keepdims=True)
-        gamma = 1 if scene.variable.layout.dtype == np.uint8 else _GAMMA
+        gamma = 1 if scene.field.decoder.recipe.array_dtype == np.uint8 else _GAMMA
         return np.rint(np.concatenate([shares**gamma, alpha], axis=-1) * 255).astype(np.uint8)
     values = values[..., 0]
     if scene.classes:

@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 
 from geozarr_explore.plot import image
 from geozarr_explore.plot.colours import Colouring, pixels
-from geozarr_explore.raster.scene import Picture, Scene
+from geozarr_explore.raster.picture import Picture
+from geozarr_explore.raster.scene import Scene
 
 _lock = threading.Lock()
 
@@ -37,11 +38,11 @@ def line_item(curve: Any) -> dict[str, Any]:
 
 
 def map_item(scene: Scene, colours: Colouring, tiles: bool | str, narrow: bool) -> dict[str, Any]:
-    """A map that holds the scene's overview. Its sources are named image, edges and mark."""
+    """A map that holds the scene's thumbnail. Its sources are named image, edges and mark."""
     options = image.image_options(scene, colours)
     if narrow and not (scene.is_rgb or scene.classes):
         options |= {"colorbar_position": "bottom", "colorbar_opts": {"height": 10, "padding": 2}}
-    drawn = image.element(scene, scene.overview, colours)
+    drawn = image.element(scene, scene.thumbnail, colours)
     drawn = drawn.opts(backend="bokeh", default_tools=[], title="", **options)
     with _lock:
         figure = _figure(

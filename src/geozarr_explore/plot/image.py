@@ -7,12 +7,13 @@ from typing import Any
 import holoviews as hv
 from bokeh.models import BasicTickFormatter, CustomJSTickFormatter, FixedTicker
 
-from geozarr_explore.catalog.coordinates import crs_axis_attributes
-from geozarr_explore.catalog.variable import Variable
+from geozarr_explore.fields.protocol import Field, declared_axis
+from geozarr_explore.geometry.crs import axis_attributes
 from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.text import printable, redact, shorten
 from geozarr_explore.plot.colours import Colouring, class_colours, pixels
-from geozarr_explore.raster.scene import Picture, Scene
+from geozarr_explore.raster.picture import Picture
+from geozarr_explore.raster.scene import Scene
 
 OPEN_STREET_MAP = "https://tile.openstreetmap.org/{Z}/{X}/{Y}.png"
 WEB_MERCATOR = "EPSG:3857"
@@ -35,30 +36,25 @@ def titled(name: object, units: object) -> str:
     return plot_text(f"{name} ({units})" if units and units != "1" else name)
 
 
-def title_of(variable: Variable) -> str:
-    return plot_text(variable.attrs.get("long_name") or variable.path)
+def title_of(field: Field) -> str:
+    return plot_text(field.attrs.get("long_name") or field.path)
 
 
-def _axis_labels(scene: Scene) -> tuple[str, str]:
-    placement, crs = scene.placement, scene.shown_crs
-    labels = []
-    for role, dim in zip("XY", placement.grid.dims[::-1], strict=True):
-        attrs = crs_axis_attributes(crs, role)
-        written = scene.variable.declared_axis(dim) if placement.is_upright else None
-        if not placement.is_placed:
-            labels.append(titled(dim, "pixels"))
-        elif attrs.get("standard_name") in ("longitude", "latitude"):
-            labels.append(titled(attrs["standard_name"], "°E" if role == "X" else "°N"))
-        else:
-            units = attrs.get("units") or (written.units if written else None)
-            labels.append(
-                titled(dim if placement.is_upright and not scene.crs else role.lower(), units)
-            )
-    return labels[0], labels[1]
+def _axis_label(scene: Scene, direction: str, dim: str) -> str:
+    if not scene.placement.is_placed:
+        return titled(dim, "pixels")
+    attrs = axis_attributes(scene.shown_crs, direction)
+    if attrs.get("standard_name") in ("longitude", "latitude"):
+        return titled(attrs["standard_name"], "°E" if direction == "X" else "°N")
+    if scene.placement.geometry.upright_axes is None:
+        return titled(direction.lower(), attrs.get("units"))
+    written = declared_axis(scene.field, dim)
+    units = attrs.get("units") or (written.units if written else None)
+    return titled(dim if scene.crs is None else direction.lower(), units)
 
 
 def value_label(scene: Scene) -> str:
-    name, decoder = scene.variable.name or "value", scene.variable.decoder
+    name, decoder = scene.field.name or "value", scene.field.decoder
     return titled(
         name, f"stored {decoder.recipe.code_dtype}" if scene.raw else scene.units or decoder.units
     )
@@ -75,10 +71,10 @@ def element(scene: Scene, picture: Picture, colours: Colouring) -> Any:
 
 
 def image_options(scene: Scene, colours: Colouring) -> dict[str, Any]:
-    xlabel, ylabel = _axis_labels(scene)
+    y, x = scene.placement.plane.dims
     options: dict[str, Any] = {
-        "xlabel": xlabel,
-        "ylabel": ylabel,
+        "xlabel": _axis_label(scene, "X", x),
+        "ylabel": _axis_label(scene, "Y", y),
         "invert_yaxis": not scene.placement.is_placed,
     }
     options |= {f"{axis}formatter": BasicTickFormatter(use_scientific=False) for axis in "xy"}

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from geozarr_explore.catalog.variable import Variable
-from geozarr_explore.model.selection import Cost
+from geozarr_explore.fields.protocol import Field
+from geozarr_explore.model.indices import Cost
 from geozarr_explore.plot.image import title_of, titled
 
 _MOST_POINTS = 50_000
@@ -20,13 +20,12 @@ _MOST_POINTS = 50_000
 class Series:
     """The cells `along` the dimension `dim`, at `indices` in the others."""
 
-    variable: Variable
+    field: Field
     dim: str
     indices: Mapping[str, int]
     along: range
     units: str | None = None
     raw: bool = False
-    reading: str | None = None
 
     @property
     def drawn(self) -> range:
@@ -35,13 +34,11 @@ class Series:
     @property
     def key(self) -> list[range]:
         at = self.indices
-        return [
-            self.drawn if d == self.dim else range(at[d], at[d] + 1) for d in self.variable.dims
-        ]
+        return [self.drawn if d == self.dim else range(at[d], at[d] + 1) for d in self.field.dims]
 
     @property
     def cost(self) -> Cost:
-        return self.variable.cost(self.key)
+        return self.field.cost(self.key)
 
     def within(self, budget: float) -> Series:
         """As much of its start as may be read unasked."""
@@ -54,24 +51,24 @@ class Series:
         import pandas as pd
         from hvplot import hvPlot
 
-        variable, decoder = self.variable, self.variable.decoder_for(self.reading)
-        stored = variable.reader.read(self.key, self.cost.bytes)
-        values = decoder.plotted(stored.raw, stored.absent, self.units, self.raw).reshape(-1)
+        field = self.field
+        values = field.read(self.key, self.cost.bytes).plotted(self.units, self.raw).reshape(-1)
         x, xlabel = (
             (np.asarray(self.drawn), titled(self.dim, "index")) if by_index else self._positions()
         )
         table = pd.DataFrame({"position": x, "value": values.astype(float)})
-        step = self.drawn.step
-        title = title_of(variable) + f", one cell in {step:,}" * (step > 1)
+        title = title_of(field)
+        if self.drawn.step > 1:
+            title += f", one cell in {self.drawn.step:,}"
         ylabel = titled(
-            variable.name or "value", "stored" if self.raw else self.units or decoder.units
+            field.name or "value", "stored" if self.raw else self.units or field.decoder.units
         )
         labels = {"xlabel": xlabel, "ylabel": ylabel, "title": title, "grid": True}
         kind = "line" if np.isfinite(table["value"]).sum() > 1 else "scatter"
         return hvPlot(table)(x="position", y="value", kind=kind, **labels | options)
 
     def _positions(self) -> tuple[Any, str]:
-        axis = self.variable.axis(self.dim)
+        axis = self.field.axis(self.dim)
         values = np.array([], str) if axis is None else axis.values(self.drawn)
         if axis is not None and values.dtype.kind in "iufM":
             return values, titled(self.dim, None if axis.time else axis.units)

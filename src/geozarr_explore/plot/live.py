@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,14 +10,16 @@ import holoviews as hv
 import numpy as np
 from bokeh.models import CustomJSHover, HoverTool
 
-from geozarr_explore.catalog.selecting import single_indices
-from geozarr_explore.catalog.variable import Variable
+from geozarr_explore.fields.protocol import Field, can_draw
+from geozarr_explore.fields.selection import ByDimension, select_cell
+from geozarr_explore.geometry.crs import is_true_lat_lon
+from geozarr_explore.geometry.reprojection import lon_lat, unit_vectors
 from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.grid import Bounds
 from geozarr_explore.plot import image
 from geozarr_explore.plot.colours import colouring
 from geozarr_explore.plot.line import Series
-from geozarr_explore.raster.scene import Scene, can_draw, make_scene
+from geozarr_explore.raster.scene import Scene, make_scene
 from geozarr_explore.raster.viewport import Viewport, make_viewport
 
 _FRAME = (640, 480)
@@ -39,38 +40,39 @@ return degrees.map((angle) => (angle * 180 / Math.PI).toFixed(places)).join(", "
 
 
 def live_plot(
-    variable: Variable,
-    select: Mapping[str, Any] | None,
+    field: Field,
+    options: dict[str, Any],
+    *,
+    select: ByDimension,
     crs: Any,
+    units: str | None,
+    raw: bool,
     level: str | None,
     rgb: Any,
     tiles: bool | str,
-    decoding: dict[str, Any],
-    options: dict[str, Any],
+    reading: str | None,
 ) -> Any:
-    if not can_draw(variable):
+    """A map, or for one dimension a line. The arguments are those of `Array.plot`."""
+    if not can_draw(field):
         cause = (
-            f"{variable.path} is {variable.layout.dtype} of shape {variable.shape}, which cannot "
-            "be drawn. Use read()."
+            f"{field.path} is {field.decoder.recipe.array_dtype} of shape {field.shape}, which "
+            "cannot be drawn. Use read()."
         )
-        raise SelectionError(variable.layout.unreadable or cause)
-    if len(variable.shape) == 1:
-        series = Series(
-            variable,
-            variable.dims[0],
-            single_indices(variable, select),
-            range(variable.shape[0]),
-            **decoding,
-        )
+        raise SelectionError(field.unreadable or cause)
+    if len(field.shape) == 1:
+        indices, along = select_cell(field, select), range(field.shape[0])
+        series = Series(field.with_reading(reading), field.dims[0], indices, along, units, raw)
         return _live_line(series, options)
+    if tiles:
+        crs = image.WEB_MERCATOR
     scene = make_scene(
-        variable, select, image.WEB_MERCATOR if tiles else crs, level, rgb, **decoding
+        field, select, crs=crs, level=level, rgb=rgb, units=units, raw=raw, reading=reading
     )
     return _live_map(scene, image.basemap(tiles) if tiles else None, options)
 
 
 def _live_line(series: Series, options: dict[str, Any]) -> Any:
-    budget = series.variable.catalog.limits.preview_bytes
+    budget = series.field.limits.preview_bytes
     if series.drawn.step == 1 and series.cost.fits(budget):
         return hv.DynamicMap(lambda: series.curve(**options))
 
@@ -133,10 +135,8 @@ def _live_map(scene: Scene, basemap: Any, options: dict[str, Any]) -> Any:
     frame = {"frame_width": size[0], "frame_height": size[1], "xlim": home[::2], "ylim": home[1::2]}
     if options.get("responsive"):
         del frame["frame_width"], frame["frame_height"]
-    tools = {
-        "tools": [_hover(scene)] * bool(options.pop("hover", True)),
-        "active_tools": ["wheel_zoom"],
-    }
+    hover = [_hover(scene)] if options.pop("hover", True) else []
+    tools = {"tools": hover, "active_tools": ["wheel_zoom"]}
     style = {**image.image_options(scene, colours), **frame, "data_aspect": 1, **tools, **options}
     allowed = hv.Store.options("bokeh")["RGB" if scene.is_rgb else "Image"].groups
     if unknown := [
@@ -157,9 +157,9 @@ def _live_map(scene: Scene, basemap: Any, options: dict[str, Any]) -> Any:
         if x_range and y_range and x_range[0] != x_range[1] and y_range[0] != y_range[1]:
             (xmin, xmax), (ymin, ymax) = sorted(x_range), sorted(y_range)
             pixels = (width or size[0], height or size[1])
-            viewport = make_viewport(scene.variable, (xmin, ymin, xmax, ymax), pixels, scene.crs)
-        picture = scene.picture(viewport)
-        heading = image.title_of(scene.variable) if title is None else title
+            viewport = make_viewport(scene.field, (xmin, ymin, xmax, ymax), pixels, scene.crs)
+        picture = scene.on_screen(viewport)
+        heading = image.title_of(scene.field) if title is None else title
         if picture.unread is not None:
             heading += f" (in part: the whole view costs {picture.unread})"
         drawn = image.element(scene, picture, colours).opts(title=heading, backend="bokeh", **style)
@@ -179,18 +179,16 @@ def _hover(scene: Scene) -> HoverTool:
             {"@image": CustomJSHover(args={"names": names}, code=code)},
         )
     # Without reprojection a tenth of a cell is digits enough.
-    cell = 1e-4 if scene.crs else min(scene.placement.cell_size)
+    cell = 1e-4 if scene.crs else min(scene.placement.geometry.cell_size)
     digits = "0" * int(np.clip(1 - np.floor(np.log10(cell)), 1, 10))
     tips += [(axis, f"${axis}{{0.[{digits}]}}") for axis in "xy"]
     xmin, ymin, xmax, ymax = scene.bounds
     steps = np.linspace(0, 1, _LATTICE + 1)
+    x, y = np.meshgrid(xmin + steps * (xmax - xmin), ymin + steps * (ymax - ymin))
     crs = scene.shown_crs
-    lattice = scene.lon_lat(
-        *np.meshgrid(xmin + steps * (xmax - xmin), ymin + steps * (ymax - ymin))
-    )
-    if lattice is not None and crs is not None and (crs.is_derived or not crs.is_geographic):
-        lon, lat = np.radians(lattice)
-        points = np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], -1)
+    lattice = lon_lat(x, y, crs)
+    if lattice is not None and crs is not None and not is_true_lat_lon(crs):
+        points = unit_vectors(*lattice)
         # Interpolation errs by about the square of the lattice's spacing.
         spacing = np.nan_to_num(np.linalg.norm(np.diff(points, axis=1), axis=-1)).max()
         places = int(np.clip(-np.log10(max(np.degrees(spacing**2) / 4, 1e-9)), 1, 5))

@@ -4,54 +4,44 @@ from __future__ import annotations
 
 import numpy as np
 
-from geozarr_explore.catalog.placement import Floats, Placement, cell_edges
-from geozarr_explore.catalog.variable import Variable
-from geozarr_explore.raster import cells
-from geozarr_explore.raster.viewport import Viewport, placement_of
+from geozarr_explore.fields.protocol import Field, placement_of
+from geozarr_explore.geometry.axes import Floats
+from geozarr_explore.geometry.reprojection import bounds_in, reproject
+from geozarr_explore.raster.viewport import Viewport
 
 _MOST_LINES = 100
+_SAMPLES_PER_SIDE = 48
+#: Enough for a line to bend smoothly when it is reprojected.
+_POINTS_PER_LINE = 24
 
 
-def chunk_edges(level: Variable, viewport: Viewport) -> list[tuple[Floats, Floats]]:
-    """None where there are so many that they would hide the image."""
+def chunk_edges(level: Field, viewport: Viewport) -> list[tuple[Floats, Floats]]:
+    """The x and y along each line; no lines where they are so many as to hide the image."""
     placement = placement_of(level)
-    assert level.plane is not None
-    part = viewport.within(cells.bounds_in(placement, viewport.crs))
-    x, y = np.meshgrid(*Viewport(part.bbox, (48, 48)).pixel_centres())
-    seen = cells.positions(placement, *cells.reproject(x, y, viewport.crs, placement.grid.crs))
-    if not np.isfinite(seen[0] + seen[1]).any():
+    geometry, (down, across) = placement.geometry, placement.plane.axes
+    overlap = viewport.within(bounds_in(geometry, viewport.crs))
+    seen_rows, seen_columns = overlap.sampled_on(geometry, _SAMPLES_PER_SIDE)
+    if not np.isfinite(seen_rows + seen_columns).any():
         return []
-    edges = []
-    for found, axis, size in zip(seen, level.plane.axes, level.plane.shape, strict=True):
-        step, margin = level.layout.chunks[axis], (np.nanmax(found) - np.nanmin(found)) / 40
-        first = max(0, int((np.nanmin(found) - margin) // step))
-        last = int(min(np.nanmax(found) + margin, size - 1) // step) + 1
-        if not 0 < last - first <= _MOST_LINES:
-            return []
-        edges.append(np.minimum(np.arange(first, last + 1) * float(step), size))
-    down, across = (np.linspace(along[0], along[-1], 24) for along in edges)
-    lines = [(np.full(24, row), across) for row in edges[0]]
-    lines += [(down, np.full(24, column)) for column in edges[1]]
-    return [
-        cells.reproject(*_corner(placement, *line), placement.grid.crs, viewport.crs)
-        for line in lines
-    ]
+    rows = _edges_around(seen_rows, level.chunks[down], level.shape[down])
+    columns = _edges_around(seen_columns, level.chunks[across], level.shape[across])
+    if rows is None or columns is None:
+        return []
+
+    every_row = np.linspace(rows[0], rows[-1], _POINTS_PER_LINE)
+    every_column = np.linspace(columns[0], columns[-1], _POINTS_PER_LINE)
+    lines = [(np.full(_POINTS_PER_LINE, row), every_column) for row in rows]
+    lines += [(every_row, np.full(_POINTS_PER_LINE, column)) for column in columns]
+    return [reproject(*geometry.from_indices(*line), geometry.crs, viewport.crs) for line in lines]
 
 
-def _corner(placement: Placement, rows: Floats, columns: Floats) -> tuple[Floats, Floats]:
-    if placement.grid.transform is not None:
-        a, b, c, d, e, f = placement.grid.transform[:6]
-        return a * columns + b * rows + c, d * columns + e * rows + f
-    assert placement.centres is not None
-    ys, xs = placement.centres
-    if xs.ndim == 1:
-        x, y = (
-            np.interp(at, np.arange(len(v) + 1), cell_edges(v))
-            for at, v in ((columns, xs), (rows, ys))
-        )
-        return x, y
-    at = tuple(
-        np.minimum(v.astype(int), size - 1)
-        for v, size in zip((rows, columns), xs.shape, strict=True)
-    )
-    return xs[at], ys[at]
+def _edges_around(seen: Floats, chunk: int, size: int) -> Floats | None:
+    """The indices at which the chunks under the fractional indices `seen` begin and end."""
+    low, high = np.nanmin(seen), np.nanmax(seen)
+    # The samples stop short of the viewport's edges.
+    margin = (high - low) / 40
+    first = max(0, int((low - margin) // chunk))
+    last = int(min(high + margin, size - 1) // chunk) + 1
+    if not 0 < last - first <= _MOST_LINES:
+        return None
+    return (np.arange(first, last + 1) * float(chunk)).clip(max=size)

@@ -1,136 +1,78 @@
-"""What a map shows: a variable or three, one slice of it, and the pictures of it."""
+"""What a map shows: one band or three, and how. Every picture is made here."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from geozarr_explore.catalog.placement import Placement
-from geozarr_explore.catalog.selecting import single_indices
-from geozarr_explore.catalog.variable import Variable
+from geozarr_explore.fields.protocol import Field, placement_of, with_reading_if_offered
+from geozarr_explore.fields.selection import ByDimension, select_cell
+from geozarr_explore.geometry.reprojection import bounds_in, reproject
 from geozarr_explore.model import paths
 from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.grid import Bounds
+from geozarr_explore.model.indices import cell_key
 from geozarr_explore.model.lazy import lazy
-from geozarr_explore.model.limits import format_bytes
-from geozarr_explore.model.selection import Cost
-from geozarr_explore.packing.decoder import Decoder
-from geozarr_explore.raster import cells
-from geozarr_explore.raster.slices import level_indices
-from geozarr_explore.raster.viewport import (
-    Viewport,
-    choose_level,
-    levels_of,
-    placement_of,
-    target_crs,
-)
-from geozarr_explore.raster.window import Window, blanked, window_of
+from geozarr_explore.model.limits import MIB
+from geozarr_explore.raster.band import Band, level_path
+from geozarr_explore.raster.picture import Picture, cost_of, stacked
+from geozarr_explore.raster.viewport import Viewport, target_crs
+from geozarr_explore.raster.window import Window, window_of
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
-_OVERVIEW_PIXELS = 128
-_OVERVIEW_BYTES = 32 * 2**20
-_MAX_CLASSES = 40
+_THUMBNAIL_PIXELS = 128
+_THUMBNAIL_BYTES = 32 * MIB
+_MOST_CLASSES = 40
+#: A rough picture has this many times fewer pixels along each side.
+_ROUGHNESS = 6
 
 
-@dataclass(frozen=True, eq=False)
-class Band:
-    """One slice of one variable."""
+class Cell(NamedTuple):
+    """One cell of a field."""
 
-    variable: Variable
-    indices: Mapping[str, int]
-    pinned: str | None = None
-
-    @lazy
-    def levels(self) -> list[Variable]:
-        return levels_of(self.variable)
-
-    @property
-    def pinned_level(self) -> Variable | None:
-        named = (a for a in self.levels if self.pinned in (a.path, a.rung and a.rung.member.path))
-        return next(named, None) if self.pinned else None
-
-    def slice_at(self, viewport: Viewport | None) -> tuple[Variable, tuple[int, ...]]:
-        """The level that holds this slice and suits a viewport (with none, the finest), and
-        the slice's indices there."""
-        levels, pinned = list(self.levels), self.pinned_level
-        while True:
-            level = pinned or (choose_level(levels, viewport) if viewport else levels[0])
-            if (index := level_indices(self.variable, level, self.indices)) is not None:
-                return level, index
-            levels.remove(level)
-            pinned = None
-
-    def window(self, viewport: Viewport, even: bool = True) -> Window:
-        level, index = self.slice_at(viewport)
-        return window_of(level, viewport, index, even)
-
-
-@dataclass(frozen=True, eq=False)
-class Picture:
-    """Values for the screen, the top row first, with a layer for each band.
-
-    `unread` is the cost of the whole view where only its middle fitted the budget.
-    """
-
-    values: NDArray[Any]
-    bounds: Bounds
-    level: Variable
-    cost: Cost
-    unread: Cost | None = None
-
-    def fitted(self, viewport: Viewport) -> Picture:
-        """With no more pixels than the screen has for it, so that less is sent."""
-        values = self.values
-        for axis, (low, high) in ((1, (0, 2)), (0, (1, 3))):
-            share = (self.bounds[high] - self.bounds[low]) / (
-                viewport.bbox[high] - viewport.bbox[low]
-            )
-            pixels = max(1, round(viewport.size[1 - axis] * share))
-            if values.shape[axis] > 1.1 * pixels + 1:
-                picks = (np.arange(pixels) + 0.5) * values.shape[axis] / pixels
-                values = values.take(picks.astype(int), axis)
-        return replace(self, values=values)
-
-    def notice(self, budget: float) -> str:
-        if self.unread is None:
-            return ""
-        shown = "Only the middle is shown" if self.cost.chunks else "Nothing is shown"
-        return (
-            f"{shown}: the whole view costs {self.unread}, and up to {format_bytes(budget)} is "
-            "read unasked."
-        )
+    field: Field
+    indices: dict[str, int]
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
+    """Bands, in `crs` or in their own, decoded to `units` by `reading`; with `raw`, as stored.
+
+    A picture for the screen holds real floats at evenly spaced pixels. One that `is_exact` keeps
+    the decoded type, and the spacing of an upright grid's cells.
+    """
+
     bands: tuple[Band, ...]
     crs: CRS | None = None
     units: str | None = None
     raw: bool = False
     reading: str | None = None
+    is_exact: bool = False
 
     @property
-    def variable(self) -> Variable:
-        return self.bands[0].variable
+    def field(self) -> Field:
+        return self.bands[0].field
 
     @property
     def placement(self) -> Placement:
-        return placement_of(self.variable)
+        return placement_of(self.field)
 
     @property
     def shown_crs(self) -> CRS | None:
-        return self.crs or self.placement.grid.crs
+        return self.crs or self.placement.geometry.crs
 
     @property
     def budget(self) -> int:
-        limits = self.variable.catalog.limits
-        return min(limits.preview_bytes, limits.read_bytes)
+        """The bytes that a map may read unasked."""
+        return min(self.field.limits.preview_bytes, self.field.limits.read_bytes)
 
     @property
     def is_rgb(self) -> bool:
@@ -138,204 +80,166 @@ class Scene:
 
     @lazy
     def bounds(self) -> Bounds:
-        return cells.bounds_in(self.placement, self.crs)
+        return bounds_in(self.placement.geometry, self.crs)
 
     @lazy
     def classes(self) -> dict[int | float, str]:
-        flags = self.variable.decoder.flags
-        if self.variable.layout.dtype.kind == "b" and not self.is_rgb:
+        """The meaning of each value, where there are few enough for a legend."""
+        decoder = self.field.decoder
+        if self.is_rgb:
+            return {}
+        if decoder.recipe.array_dtype.kind == "b":
             return {0: "False", 1: "True"}
-        is_shown = flags is not None and not self.is_rgb and len(flags.classes) <= _MAX_CLASSES
-        return dict(sorted(flags.classes.items())) if flags and is_shown else {}
+        if decoder.flags is None or len(decoder.flags.classes) > _MOST_CLASSES:
+            return {}
+        return dict(sorted(decoder.flags.classes.items()))
 
-    def picture(self, viewport: Viewport, unlimited: bool = False) -> Picture:
-        """The view, or as much of its middle as a widget may read unasked."""
-        return self._picture(viewport, None if unlimited else self.budget).fitted(viewport)
+    def picture(self, viewport: Viewport, budget: float | None = None) -> Picture:
+        """Choose a level, find its cells under the viewport, read them and decode them.
 
-    def coarser(self, viewport: Viewport) -> Viewport | None:
+        With a `budget` in bytes, as much of the middle is read as fits it. Without one, a view
+        that is past ``read_bytes`` is refused, as any read is.
+        """
+        windows, unread, limit = self._windows(viewport), None, None
+        if budget is not None:
+            if not cost_of(windows).fits(budget):
+                unread = cost_of(windows)
+                windows = self._middle(windows, viewport, budget)
+            limit = max(cost_of(windows).bytes, self.budget)
+        values = stacked([self._read(window, limit) for window in windows], windows)
+        return Picture(values, windows[0].bounds or viewport.bbox, tuple(windows), unread)
+
+    def on_screen(self, viewport: Viewport, unlimited: bool = False) -> Picture:
+        """The picture as a map draws it, within what may be read unasked unless `unlimited`."""
+        budget = math.inf if unlimited else self.budget
+        return self.picture(self._trimmed(viewport), budget).fitted(viewport)
+
+    def rough(self, viewport: Viewport) -> Viewport | None:
         """A viewport whose picture is much cheaper than this one's, and so worth showing first."""
-        if len(self.bands[0].levels) < 2 or self.bands[0].pinned:
+        if len(self.field.levels) < 2 or self.bands[0].pinned:
             return None
-        full, rough = (self.bands[0].window(v) for v in (viewport, viewport.coarsened(6)))
-        return viewport.coarsened(6) if rough.cost.bytes * 3 <= full.cost.bytes else None
+        coarse = viewport.coarsened(_ROUGHNESS)
+        full, cheap = (self._window(self.bands[0], v).cost for v in (viewport, coarse))
+        return coarse if cheap.bytes * 3 <= full.bytes else None
 
     @lazy
-    def overview(self) -> Picture:
-        """A small picture from a coarse level, over as much of the array as is cheap to read."""
+    def thumbnail(self) -> Picture:
+        """A small picture from a coarse level, over as much of the field as is cheap to read."""
         unpinned = replace(self, bands=tuple(replace(band, pinned=None) for band in self.bands))
-        whole = Viewport(self.bounds, (_OVERVIEW_PIXELS,) * 2, self.crs)
-        one_chunk = sum(b.levels[-1].cost([range(1)] * len(b.indices)).bytes for b in self.bands)
-        cheap = unpinned._picture(whole, min(self.budget, max(_OVERVIEW_BYTES, 4 * one_chunk)))
-        is_enough = cheap.unread is None or np.isfinite(cheap.values).any()
-        return cheap if is_enough else unpinned._picture(whole, self.budget)
+        whole = Viewport(self.bounds, (_THUMBNAIL_PIXELS, _THUMBNAIL_PIXELS), self.crs)
+        coarsest = [band.field.levels[-1] for band in self.bands]
+        one_chunk = sum(level.cost(cell_key([0] * len(level.shape))).bytes for level in coarsest)
+        picture = unpinned.picture(whole, min(self.budget, max(_THUMBNAIL_BYTES, 4 * one_chunk)))
+        if picture.unread is not None and not np.isfinite(picture.values).any():
+            # The middle holds no values to take colours from, so look further out.
+            picture = unpinned.picture(whole, self.budget)
+        return picture if picture.values.size else picture.fitted(whole)
 
-    def limits(self, log: bool = False, fit: Viewport | None = None) -> list[tuple[float, float]]:
-        """The 2nd and 98th percentile of each band, in the viewport `fit` or in the overview."""
-        values = (self.picture(fit) if fit else self.overview).values
-        return [robust_limits(values[..., band], log) for band in range(len(self.bands))]
-
-    def lon_lat(self, x: Any, y: Any) -> tuple[Any, Any] | None:
-        from pyproj import CRS
-
-        crs = self.shown_crs
-        if crs is None or crs.geodetic_crs is None:
+    def cell_at(self, x: float, y: float, band: Band) -> Cell | None:
+        """The cell at a point, at the pinned or the finest level, and in this scene's reading."""
+        level, index = band.at_level(None)
+        placement = placement_of(level)
+        point = reproject(np.array([x]), np.array([y]), self.crs, placement.geometry.crs)
+        [row], [column], [is_inside] = placement.geometry.locate(*point)
+        if not is_inside:
             return None
-        is_earth = crs.ellipsoid is not None and abs(crs.ellipsoid.semi_major_metre - 6.375e6) < 1e5
-        return cells.reproject(x, y, crs, CRS.from_epsg(4326) if is_earth else crs.geodetic_crs)
+        indices = dict(zip(level.dims, index, strict=True))
+        indices |= dict(zip(placement.plane.dims, (int(row), int(column)), strict=True))
+        return Cell(with_reading_if_offered(level, self.reading), indices)
 
-    def cell_at(self, x: float, y: float, band: Band) -> tuple[Variable, dict[str, int]] | None:
-        """The array and the indices of the cell at a point, at the pinned or the finest level."""
-        finest, index = band.slice_at(None)
-        placement = placement_of(finest)
-        at = cells.reproject(np.array([x]), np.array([y]), self.crs, placement.grid.crs)
-        row, column = (
-            int(i[0])
-            for i in map(cells.whole, cells.positions(placement, *at), placement.grid.shape)
-        )
-        if min(row, column) < 0:
-            return None
-        indices = dict(zip(finest.dims, index, strict=True))
-        return finest, indices | dict(zip(placement.grid.dims, (row, column), strict=True))
+    def _trimmed(self, viewport: Viewport) -> Viewport:
+        """Without the pixels that lie beyond the field; but longitudes go round, once."""
+        wraps = self.placement.geometry.is_geographic and self.crs is None
+        if wraps and viewport.bbox[2] - viewport.bbox[0] <= 360:
+            return viewport
+        return viewport.within(self.bounds)
 
-    def decoder(self, level: Variable) -> Decoder:
-        return level.decoder_for(level.offered(self.reading))
+    def _windows(self, viewport: Viewport) -> list[Window]:
+        return [self._window(band, viewport) for band in self.bands]
 
-    def _picture(self, viewport: Viewport, budget: float | None) -> Picture:
-        wraps = self.placement.is_geographic and self.crs is None
-        if not wraps or viewport.bbox[2] - viewport.bbox[0] > 360:
-            viewport = viewport.within(self.bounds)
-        windows = [band.window(viewport) for band in self.bands]
-        unread = None
-        if budget is not None and not _cost(windows).fits(budget):
-            unread, level = _cost(windows), windows[0].level
-            bands = [
-                replace(b, pinned=w.level.path) for b, w in zip(self.bands, windows, strict=True)
-            ]
-            if not (windows := _middle(bands, viewport, budget)):
-                return Picture(self._nothing(), viewport.bbox, level, Cost(), unread)
-        first, cost = windows[0], _cost(windows)
-        if first.bounds is None:
-            return Picture(self._nothing(), viewport.bbox, first.level, Cost(), unread)
-        layers = [_onto(self._read(window, cost.bytes), window, first) for window in windows]
-        return Picture(np.stack(layers, axis=-1), first.bounds, first.level, cost, unread)
+    def _window(self, band: Band, viewport: Viewport) -> Window:
+        level, index = band.at_level(viewport)
+        level = with_reading_if_offered(level, self.reading)
+        return window_of(level, index, viewport, even=not self.is_exact)
 
-    def _nothing(self) -> NDArray[Any]:
-        return np.full((1, 1, len(self.bands)), np.nan, np.float32)
+    def _middle(self, whole: list[Window], viewport: Viewport, budget: float) -> list[Window]:
+        """The largest middle part of a view that fits the budget, from the same levels."""
+        pairs = zip(self.bands, whole, strict=True)
+        pinned = replace(self, bands=tuple(replace(b, pinned=w.level.path) for b, w in pairs))
+        best = [window.emptied() for window in whole]
+        fitting, too_large = 0.0, 1.0
+        while too_large > 1e-12 and too_large - fitting > fitting / 32:
+            share = (fitting + too_large) / 2
+            windows = pinned._windows(viewport.shrunk(share))
+            if cost_of(windows).fits(budget):
+                best, fitting = windows, share
+            else:
+                too_large = share
+        return best
 
-    def _read(self, window: Window, limit: int) -> NDArray[Any]:
-        stored, decoder = window.read(max(limit, self.budget)), self.decoder(window.level)
-        values = decoder.plotted(stored.raw, stored.absent, self.units, self.raw)
-        return blanked(values, window.inside)
-
-
-def _cost(windows: list[Window]) -> Cost:
-    return sum((window.cost for window in windows), Cost())
-
-
-def _middle(bands: list[Band], viewport: Viewport, budget: float) -> list[Window]:
-    """The windows of the largest middle part of a viewport that fits the budget, if any does."""
-    best: list[Window] = []
-    fitting, too_large = 0.0, 1.0
-    while too_large > 1e-12 and too_large - fitting > fitting / 32:
-        share = (fitting + too_large) / 2
-        windows = [band.window(viewport.shrunk(share)) for band in bands]
-        if _cost(windows).fits(budget):
-            best, fitting = windows, share
-        else:
-            too_large = share
-    return best
-
-
-def _onto(values: NDArray[Any], window: Window, target: Window) -> NDArray[Any]:
-    """A band at the pixels of another, by nearest neighbour."""
-    if window.bounds == target.bounds and values.shape == (len(target.y), len(target.x)):
-        return values
-    if window.bounds is None:
-        return np.full((len(target.y), len(target.x)), np.nan, values.dtype)
-    xmin, ymin, xmax, ymax = window.bounds
-    is_y_down = len(window.y) > 1 and window.y[0] < window.y[-1]
-    down = (target.y - ymin if is_y_down else ymax - target.y) / (ymax - ymin)
-    rows = cells.whole(down * len(window.y), len(window.y))
-    columns = cells.whole((target.x - xmin) / (xmax - xmin) * len(window.x), len(window.x))
-    return blanked(values[np.ix_(rows, columns)], np.outer(rows >= 0, columns >= 0))
-
-
-def robust_limits(values: NDArray[Any], log: bool = False) -> tuple[float, float]:
-    kept = values[np.isfinite(values) & ((values > 0) if log else True)]
-    if not kept.size:
-        return (1.0, 10.0) if log else (0.0, 1.0)
-    low, high = np.percentile(kept, [2, 98]).tolist()
-    if low == high:
-        low, high = float(kept.min()), float(kept.max())
-    margin = (abs(low) / 10 or 1) * (low == high)
-    return low - margin, high + margin
-
-
-def can_draw(variable: Variable) -> bool:
-    is_readable = variable.layout.unreadable is None and variable.layout.dtype.kind in "biufc"
-    return is_readable and len(variable.shape) > 0 and 0 not in variable.shape
+    def _read(self, window: Window, limit: float | None) -> NDArray[Any]:
+        cells = window.read(limit)
+        return cells.decoded(self.units) if self.is_exact else cells.plotted(self.units, self.raw)
 
 
 def make_scene(
-    variable: Variable,
-    select: Mapping[str, Any] | None = None,
+    field: Field,
+    select: ByDimension = None,
+    *,
     crs: Any = None,
     level: str | None = None,
     rgb: Any = None,
-    **decoding: Any,
+    units: str | None = None,
+    raw: bool = False,
+    reading: str | None = None,
+    is_exact: bool = False,
 ) -> Scene:
-    """`rgb` is three variable names, a dimension of bands, or ``{dimension: three indices}``."""
-    indices = single_indices(variable, select)
-    if level is not None:
-        options = [a.rung.member.path if a.rung else a.path for a in levels_of(variable)]
-        named = [
-            o for o in options if level in (o, paths.basename(o), paths.child(o, variable.name))
-        ]
-        if not named:
-            raise SelectionError(
-                f"{variable.path} has no level {level!r}. Its levels: {', '.join(options)}."
-            )
-        level = named[0]
-    variable.decoder_for(decoding.get("reading")).conversion(decoding.get("units"))
-    slices = [(variable, indices)] if rgb is None else _three_bands(variable, indices, rgb)
-    bands = tuple(Band(array, index, level) for array, index in slices)
-    return Scene(bands, target_crs(variable, crs), **decoding)
+    """Check what a user gave. The arguments are those of `Array.plot`."""
+    placement_of(field)  # Whatever else is wrong, first say if there can be no map at all.
+    indices = select_cell(field, select)
+    pinned = None if level is None else _level_named(field, level)
+    field.with_reading(reading).decoder.conversion(units)
+    bands = [Band(field, indices)] if rgb is None else _three_bands(field, indices, rgb)
+    return Scene(
+        bands=tuple(replace(band, pinned=pinned) for band in bands),
+        crs=target_crs(field, crs),
+        units=units,
+        raw=raw,
+        reading=reading,
+        is_exact=is_exact,
+    )
 
 
-def companions(variable: Variable) -> dict[str, Variable]:
-    """The variables that can be drawn in this one's place or with it, by name."""
-    catalog, rung = variable.catalog, variable.rung
-    if rung is not None:
-        arrays = [a for member, _ in rung.pyramid.by_size for a in rung.pyramid.rasters(member)]
-        arrays = [a for a in arrays if a.rung is None or a.rung.base is a]
-    else:
-        siblings = catalog.children(paths.parent(variable.path))[:500]
-        arrays = [catalog.variable(d.path) for d in siblings if len(d.shape) > 1]
-        arrays = [a for a in arrays if catalog.references.role(a.document) == "data"]
-    found = {array.name: array for array in reversed(arrays) if can_draw(array)}
-    return found | {(rung.base.name if rung else variable.name): variable}
+def _level_named(field: Field, name: str) -> str:
+    """The path of the level that is given by its path, its name, or the field's path in it."""
+    known = [level_path(level) for level in field.levels]
+    for path in known:
+        if name in (path, paths.basename(path), paths.child(path, field.name)):
+            return path
+    raise SelectionError(f"{field.path} has no level {name!r}. Its levels: {', '.join(known)}.")
 
 
-def _three_bands(
-    variable: Variable, indices: dict[str, int], rgb: Any
-) -> list[tuple[Variable, dict[str, int]]]:
-    rgb = {rgb: (0, 1, 2)} if isinstance(rgb, str) else rgb
+def _three_bands(field: Field, indices: dict[str, int], rgb: Any) -> list[Band]:
+    """`rgb` is three names, a dimension of channels, or ``{dimension: three indices}``."""
+    if isinstance(rgb, str):
+        rgb = {rgb: (0, 1, 2)}
     chosen = list(next(iter(rgb.values()), ()) if isinstance(rgb, Mapping) else rgb)
     if len(chosen) != 3:
         raise SelectionError(
             f'rgb takes three variable names, or {{"band": [2, 1, 0]}}; not {rgb!r}.'
         )
-    if isinstance(rgb, Mapping):
-        dim = next(iter(rgb))
-        return [(variable, single_indices(variable, {**indices, dim: index})) for index in chosen]
-    known, catalog = companions(variable), variable.catalog
-    arrays = [
-        known.get(name)
-        or catalog.variable(paths.resolve(paths.parent(variable.path), str(name)) or name)
-        for name in chosen
-    ]
-    spatial = placement_of(variable).grid.dims
-    shared = {dim: index for dim, index in indices.items() if dim not in spatial}
-    return [
-        (a, single_indices(a, {d: i for d, i in shared.items() if d in a.dims})) for a in arrays
-    ]
+    if not isinstance(rgb, Mapping):
+        return _bands_named(field, indices, chosen)
+    dim = next(iter(rgb))
+    return [Band(field, select_cell(field, {**indices, dim: index})) for index in chosen]
+
+
+def _bands_named(field: Field, indices: dict[str, int], names: Sequence[Any]) -> list[Band]:
+    """Each at the same date or depth as `field`, as far as it has those dimensions."""
+    companions, plane = field.companions(), placement_of(field).plane
+    bands = []
+    for name in names:
+        other = companions.get(name) or field.neighbour(str(name))
+        shared = {d: at for d, at in indices.items() if d in other.dims and d not in plane.dims}
+        bands.append(Band(other, select_cell(other, shared)))
+    return bands

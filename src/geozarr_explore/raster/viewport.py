@@ -1,29 +1,34 @@
-"""What is on screen, and the pyramid level that suits it."""
+"""What is on screen, and how many cells of a grid that spans."""
 
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from geozarr_explore.catalog.crs import parse_crs
-from geozarr_explore.catalog.placement import Floats, Placement
-from geozarr_explore.catalog.pyramids import finest_first
-from geozarr_explore.catalog.variable import Variable
+from geozarr_explore.fields.protocol import Field, placement_of
+from geozarr_explore.geometry.axes import Floats
+from geozarr_explore.geometry.crs import parse_crs
+from geozarr_explore.geometry.protocol import Geometry, UprightAxes
+from geozarr_explore.geometry.reprojection import bounds_in, reproject
 from geozarr_explore.model.errors import LimitError, SelectionError
 from geozarr_explore.model.grid import Bounds
-from geozarr_explore.model.limits import format_bytes
-from geozarr_explore.raster import cells
+from geozarr_explore.model.limits import MIB, format_bytes
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
+_SAMPLES_PER_SIDE = 9
+#: A view of this size is made however low ``read_bytes`` is set.
+_SMALL_VIEW_BYTES = 128 * MIB
+
 
 @dataclass(frozen=True)
 class Viewport:
-    """`bbox` in `crs`, or in the array's own where that is None, shown on `size` pixels."""
+    """`bbox` in `crs`, or in the field's own where that is None, shown on `size` pixels."""
 
     bbox: Bounds
     size: tuple[int, int]
@@ -59,98 +64,93 @@ class Viewport:
         return self.within((xmin + dx, ymin + dy, xmax - dx, ymax - dy))
 
     def coarsened(self, factor: int) -> Viewport:
+        """The same box on fewer pixels."""
         return replace(self, size=(max(1, self.size[0] // factor), max(1, self.size[1] // factor)))
 
+    def axes_along(self, geometry: Geometry) -> UprightAxes | None:
+        """The axes of a grid, if they run along the edges of the screen."""
+        return geometry.upright_axes if self.crs is None else None
 
-def placement_of(variable: Variable) -> Placement:
-    if variable.placement is None:
-        raise SelectionError(
-            f"{variable.path} has the shape {variable.shape}, so it has no map view. Use read()."
+    def pixels_on(self, geometry: Geometry) -> tuple[Floats, Floats]:
+        """The x and y of every pixel in the CRS of a grid, as arrays that broadcast."""
+        x, y = self.pixel_centres()
+        if self.crs is None:
+            return x[None, :], y[:, None]
+        return reproject(*np.meshgrid(x, y), source=self.crs, target=geometry.crs)
+
+    def sampled_on(self, geometry: Geometry, per_side: int) -> tuple[Floats, Floats]:
+        """The fractional rows and columns of a grid under a square lattice of points."""
+        lattice = replace(self, size=(per_side, per_side))
+        return geometry.to_indices(*np.broadcast_arrays(*lattice.pixels_on(geometry)))
+
+    def cells_spanned(self, geometry: Geometry) -> tuple[float, float]:
+        """How many cells lie along the width and the height, were the grid endless."""
+        if self.axes_along(geometry) is not None:
+            xmin, ymin, xmax, ymax = self.bbox
+            width, height = geometry.cell_size
+            return (xmax - xmin) / width, (ymax - ymin) / height
+        overlap = self.within(bounds_in(geometry, self.crs))
+        rows, columns = overlap.sampled_on(geometry, _SAMPLES_PER_SIDE)
+        across = _typical_step(rows, columns, axis=1) * _SAMPLES_PER_SIDE
+        down = _typical_step(rows, columns, axis=0) * _SAMPLES_PER_SIDE
+        return (
+            min(across * self.size[0] / overlap.size[0], 1e18),
+            min(down * self.size[1] / overlap.size[1], 1e18),
         )
-    return variable.placement
 
 
-def target_crs(variable: Variable, crs: Any) -> CRS | None:
-    """The CRS to reproject to; None if that is the array's own."""
+def _typical_step(rows: Floats, columns: Floats, axis: int) -> float:
+    """In cells, from one point of a lattice to the next. The median passes over any seam."""
+    steps = np.hypot(np.diff(rows, axis=axis), np.diff(columns, axis=axis))
+    steps = steps[np.isfinite(steps)]
+    return float(np.median(steps)) if steps.size else math.inf
+
+
+def target_crs(field: Field, crs: Any) -> CRS | None:
+    """The CRS to reproject to, from what a user gave; None if that is the field's own."""
     if crs is None:
         return None
     parsed = parse_crs(crs.to_wkt() if hasattr(crs, "to_wkt") else crs)
-    own = placement_of(variable).grid.crs
+    own = placement_of(field).geometry.crs
     if parsed is None:
         raise SelectionError(f'{str(crs)[:60]!r} is not a CRS. Give a code such as "EPSG:4326".')
     if own is None:
         raise SelectionError(
-            f"{variable.path} has no CRS, so it cannot be reprojected. Leave out crs."
+            f"{field.path} has no CRS, so it cannot be reprojected. Leave out crs."
         )
     return None if own.equals(parsed, ignore_axis_order=True) else parsed
 
 
-def make_viewport(variable: Variable, bbox: Any, size: Any, crs: CRS | None) -> Viewport:
-    """Check what a user gave. With no `bbox`, the whole array is meant."""
-    placement = placement_of(variable)
-    try:
-        width, height = (int(count) for count in size)
-        if min(width, height) < 1:
-            raise ValueError(size)
-    except (TypeError, ValueError, OverflowError):
-        raise SelectionError(f"size is (width, height) in pixels, not {size!r}.") from None
-    if bbox is None:
-        bbox = cells.bounds_in(placement, crs)
-    try:
-        xmin, ymin, xmax, ymax = (float(edge) for edge in bbox)
-        if xmax < xmin and (crs.is_geographic if crs else placement.is_geographic):
-            xmax += 360
-        if not (0 < xmax - xmin < math.inf and 0 < ymax - ymin < math.inf):
-            raise ValueError(bbox)
-    except (TypeError, ValueError):
-        message = f"bbox is (xmin, ymin, xmax, ymax), each minimum below its maximum; not {bbox!r}."
-        raise SelectionError(message) from None
-    if (needed := 8 * width * height) > max(variable.catalog.limits.read_bytes, 2**27):
+def make_viewport(field: Field, bbox: Any, size: Any, crs: CRS | None) -> Viewport:
+    """Check what a user gave. With no `bbox`, the whole field is meant."""
+    geometry = placement_of(field).geometry
+    width, height = _checked_size(size)
+    wraps = geometry.is_geographic if crs is None else crs.is_geographic
+    box = _checked_bbox(bounds_in(geometry, crs) if bbox is None else bbox, wraps)
+    needed = 8 * width * height
+    if needed > max(field.limits.read_bytes, _SMALL_VIEW_BYTES):
         raise LimitError(
             f"A view of {width} × {height} pixels takes {format_bytes(needed)}. "
             "Ask for a smaller size, or raise gx.Limits(read_bytes=...)."
         )
-    return Viewport((xmin, ymin, xmax, ymax), (width, height), crs)
+    return Viewport(box, (width, height), crs)
 
 
-def levels_of(variable: Variable) -> list[Variable]:
-    """The variable at each level that shares its space, finest first."""
-    own = placement_of(variable)
-    arrays = variable.rung.counterparts.values() if variable.rung else [variable]
-    return finest_first(
-        [a for a in arrays if a.placement and a.placement.is_placed == own.is_placed]
+def _checked_size(size: Any) -> tuple[int, int]:
+    with suppress(TypeError, ValueError, OverflowError):
+        width, height = (int(count) for count in size)
+        if min(width, height) >= 1:
+            return width, height
+    raise SelectionError(f"size is (width, height) in pixels, not {size!r}.")
+
+
+def _checked_bbox(bbox: Any, wraps: bool) -> Bounds:
+    with suppress(TypeError, ValueError):
+        xmin, ymin, xmax, ymax = (float(edge) for edge in bbox)
+        if xmax < xmin and wraps:
+            xmax += 360  # Across the antimeridian.
+        if 0 < xmax - xmin < math.inf and 0 < ymax - ymin < math.inf:
+            return xmin, ymin, xmax, ymax
+    raise SelectionError(
+        f"bbox is (xmin, ymin, xmax, ymax), each minimum below its maximum; not {bbox!r}."
     )
-
-
-def choose_level(levels: list[Variable], viewport: Viewport) -> Variable:
-    """The coarsest level that still gives a cell for each screen pixel."""
-    for level in levels[:0:-1]:
-        across, down = cells_spanned(placement_of(level), viewport)
-        if (
-            math.ceil(across - 1e-6) >= viewport.size[0]
-            and math.ceil(down - 1e-6) >= viewport.size[1]
-        ):
-            return level
-    return levels[0]
-
-
-def cells_spanned(placement: Placement, viewport: Viewport) -> tuple[float, float]:
-    """How many cells lie along the viewport's width and height, were the grid endless."""
-    xmin, ymin, xmax, ymax = viewport.bbox
-    if placement.is_upright and viewport.crs is None:
-        width, height = placement.cell_size
-        return (xmax - xmin) / width, (ymax - ymin) / height
-    samples = 9
-    overlap = viewport.within(cells.bounds_in(placement, viewport.crs))
-    x, y = np.meshgrid(*replace(overlap, size=(samples, samples)).pixel_centres())
-    x, y = cells.reproject(x, y, viewport.crs, placement.grid.crs)
-    rows, columns = cells.positions(placement, x, y)
-    spans = []
-    for axis, whole, part in (
-        (1, viewport.size[0], overlap.size[0]),
-        (0, viewport.size[1], overlap.size[1]),
-    ):
-        steps = np.hypot(np.diff(rows, axis=axis), np.diff(columns, axis=axis))
-        steps = steps[np.isfinite(steps)]
-        spans.append(float(np.median(steps)) * samples * whole / part if steps.size else math.inf)
-    return min(spans[0], 1e18), min(spans[1], 1e18)

@@ -4,139 +4,145 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from geozarr_explore.catalog.placement import Floats, Placement, cell_edges
-from geozarr_explore.catalog.variable import Variable
-from geozarr_explore.model.axes import RegularAxis
+from geozarr_explore.fields.protocol import Field, placement_of
+from geozarr_explore.geometry.axes import Axis, Floats
+from geozarr_explore.geometry.protocol import Geometry, UprightAxes
 from geozarr_explore.model.grid import Bounds
+from geozarr_explore.model.indices import Cost, Indices, Key, Points, cell_key
 from geozarr_explore.model.lazy import lazy
-from geozarr_explore.model.selection import Cost, Indices, Points
-from geozarr_explore.raster import cells
-from geozarr_explore.raster.viewport import Viewport, cells_spanned, placement_of
-from geozarr_explore.storage.reader import Stored
-
-Axis = RegularAxis | Floats
+from geozarr_explore.packing.cells import Cells
+from geozarr_explore.raster.viewport import Viewport
 
 
 @dataclass(frozen=True, eq=False)
 class Window:
     """An image to be read from `level`: its first row is the top, its first column the left.
 
-    `x` and `y` are the centres of its pixels. `bounds` are its outer edges, or None where the
-    pixels are unevenly spaced. Where it is resampled, `inside` marks the pixels on the grid.
+    `x` and `y` are the centres of its pixels. `bounds` are its outer edges, or None where it has
+    no pixels or they are unevenly spaced. Where it is resampled, `inside` marks those on the grid.
     """
 
-    level: Variable
-    key: tuple[Indices, ...] | Points
+    level: Field
+    key: Key
     x: Floats
     y: Floats
     bounds: Bounds | None
     inside: NDArray[np.bool_] | None = None
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.y), len(self.x)
+
     @lazy
     def cost(self) -> Cost:
         return self.level.cost(self.key)
 
-    def read(self, limit: float | None = None) -> Stored:
-        stored = self.level.reader.read(self.key, limit)
-        return Stored(
-            self._arranged(stored.raw),
-            None if stored.absent is None else self._arranged(stored.absent),
-        )
+    def emptied(self) -> Window:
+        """A window on the same level that has no pixels, and so costs nothing."""
+        nothing = [range(0)] * len(self.level.shape)
+        return Window(self.level, nothing, np.empty(0), np.empty(0), bounds=None)
 
-    def _arranged(self, values: NDArray[Any]) -> NDArray[Any]:
-        if self.inside is not None:
-            # Pixels off the grid borrow a real value, which the decoder cannot stumble over.
-            image = np.full(self.inside.shape, values[0] if values.size else 0, values.dtype)
-            image[self.inside] = values
-            return image
-        assert self.level.plane is not None
-        return np.moveaxis(values, self.level.plane.axes, (-2, -1)).reshape(
-            len(self.y), len(self.x)
-        )
+    def read(self, limit: float | None = None) -> Cells:
+        """A cell for each pixel."""
+        return self.level.read(self.key, limit).rearranged(self._as_image)
+
+    def _as_image(self, values: NDArray[Any]) -> NDArray[Any]:
+        if self.inside is None:
+            plane = placement_of(self.level).plane
+            return np.moveaxis(values, plane.axes, (-2, -1)).reshape(self.shape)
+        # Pixels off the grid borrow a real value, which the decoder cannot stumble over.
+        image = np.full(self.shape, values[0] if values.size else 0, values.dtype)
+        image[self.inside] = values
+        return image
 
 
-def window_of(
-    level: Variable, viewport: Viewport, index: tuple[int, ...], even: bool = False
-) -> Window:
+class _Run(NamedTuple):
+    """The cells that are shown along one axis, in the order of the screen: one in `stride`."""
+
+    indices: Indices
+    centres: Floats
+    stride: int
+
+    def reversed(self) -> _Run:
+        return _Run(self.indices[::-1], self.centres[::-1], self.stride)
+
+
+def window_of(level: Field, index: tuple[int, ...], viewport: Viewport, even: bool) -> Window:
     """The grid's own cells where they can be shown as they are, and otherwise a resampling.
 
     With `even`, the pixels must be evenly spaced, as an image's are.
     """
+    axes = viewport.axes_along(placement_of(level).geometry)
+    if axes is None:
+        return _resampled(level, index, viewport)
+    window = _sliced(level, index, viewport, axes)
+    is_uneven = window.bounds is None and 0 not in window.shape
+    return _resampled(level, index, viewport) if even and is_uneven else window
+
+
+def _resampled(level: Field, index: tuple[int, ...], viewport: Viewport) -> Window:
+    """The way for any grid: locate the cell under each pixel."""
     placement = placement_of(level)
-    if placement.is_upright and viewport.crs is None:
-        window = _own_cells(level, placement, viewport, index)
-        if window.bounds is not None or not even or not (len(window.x) and len(window.y)):
-            return window
-    return _resampled(level, placement, viewport, index)
+    x, y = viewport.pixel_centres()
+    rows, columns, inside = placement.geometry.locate(*viewport.pixels_on(placement.geometry))
+    if not placement.is_placed:
+        # In pixel space, y grows downward.
+        y, rows, columns, inside = y[::-1], rows[::-1], columns[::-1], inside[::-1]
+    points = Points(index, placement.plane.axes, rows[inside], columns[inside])
+    return Window(level, points, x, y, viewport.bbox, inside)
 
 
-def _own_cells(
-    level: Variable, placement: Placement, viewport: Viewport, index: tuple[int, ...]
-) -> Window:
-    assert level.plane is not None
-    y_axis, x_axis = placement.centres or placement.regular_axes()
-    xmin, ymin, xmax, ymax = viewport.bbox
-    spanned = cells_spanned(placement, viewport)
-    turns = _turns(placement, xmin, xmax)
-    across = {turn: _covering(x_axis, xmin - turn, xmax - turn) for turn in turns}
-    across = {turn: found for turn, found in across.items() if found} or {0: range(0)}
-    down = _covering(y_axis, ymin, ymax)
-    x_stride = _stride(sum(map(len, across.values())), spanned[0], viewport.size[0])
-    y_stride = _stride(len(down), spanned[1], viewport.size[1])
-    rows = _thinned(down, y_stride)
-    columns: Indices
-    if len(across) == 1:
-        [(turn, found)] = across.items()
-        columns = _thinned(found, x_stride)
-        x = _centres(x_axis, columns) + turn
-        if len(x) > 1 and x[0] > x[-1]:
-            columns, x = columns[::-1], x[::-1]
-    else:
-        columns, x = _around_the_world(x_axis, across, x_stride)
-    y = _centres(y_axis, rows)
-    if len(y) > 1 and (y[0] < y[-1]) == placement.is_placed:
-        rows, y = rows[::-1], y[::-1]
-    key: list[Indices] = [range(at, at + 1) for at in index]
-    key[level.plane.axes[0]], key[level.plane.axes[1]] = rows, columns
-    bounds = None
-    if placement.centres is None and len(x) and len(y):
-        half_x, half_y = (
-            placement.cell_size[0] * x_stride / 2,
-            placement.cell_size[1] * y_stride / 2,
-        )
-        if abs(x[-1] - x[0] - 2 * half_x * (len(x) - 1)) < half_x / 10:
-            bounds = (x[0] - half_x, y.min() - half_y, x[-1] + half_x, y.max() + half_y)
-    return Window(level, tuple(key), x, y, bounds and tuple(map(float, bounds)))  # type: ignore[arg-type]
+def _sliced(level: Field, index: tuple[int, ...], viewport: Viewport, axes: UprightAxes) -> Window:
+    """The quick way for an upright grid: a run of rows and a run of columns."""
+    placement = placement_of(level)
+    across, down = viewport.cells_spanned(placement.geometry)
+    columns = _columns(axes.x, placement.geometry, viewport, across)
+    rows = _rows(axes.y, viewport, down)
+    # North is at the top of a map, and the first row at the top of a picture in pixel space.
+    should_descend = placement.is_placed
+    if axes.y.is_descending != should_descend:
+        rows = rows.reversed()
+
+    key: list[Indices] = [*cell_key(index)]
+    key[placement.plane.axes[0]], key[placement.plane.axes[1]] = rows.indices, columns.indices
+    return Window(level, key, columns.centres, rows.centres, _even_bounds(axes, rows, columns))
 
 
-def _turns(placement: Placement, xmin: float, xmax: float) -> list[float]:
+def _rows(axis: Axis, viewport: Viewport, spanned: float) -> _Run:
+    _, ymin, _, ymax = viewport.bbox
+    covering = axis.covering(ymin, ymax)
+    return _thinned(axis, covering, _stride(len(covering), spanned, viewport.size[1]))
+
+
+def _columns(axis: Axis, geometry: Geometry, viewport: Viewport, spanned: float) -> _Run:
+    """From west to east, and round the seam where the view crosses it."""
+    xmin, _, xmax, _ = viewport.bbox
+    covering = {t: axis.covering(xmin - t, xmax - t) for t in _turns(geometry, xmin, xmax)}
+    by_turn = {turn: found for turn, found in covering.items() if found} or {0: range(0)}
+    stride = _stride(sum(map(len, by_turn.values())), spanned, viewport.size[0])
+    if len(by_turn) > 1:
+        return _round_the_seam(axis, by_turn, stride)
+    [(turn, found)] = by_turn.items()
+    run = _thinned(axis, found, stride)
+    run = run._replace(centres=run.centres + turn)
+    return run.reversed() if axis.is_descending else run
+
+
+def _turns(geometry: Geometry, xmin: float, xmax: float) -> list[float]:
     """The multiples of 360 degrees that bring a grid's longitudes into view."""
-    if not placement.is_geographic:
+    if not geometry.is_geographic:
         return [0]
-    west, east = placement.grid.bounds[0], placement.grid.bounds[2]
+    west, _, east, _ = geometry.bounds
     nearest = 360 * round(((xmin + xmax) - (west + east)) / 720)
     if xmax - xmin > 360.001:
+        # A view that is wider than the world shows it once.
         return [0 if xmin < east and xmax > west else nearest]
     return [nearest - 360, nearest, nearest + 360]
-
-
-def _covering(axis: Axis, low: float, high: float) -> range:
-    """The cells that overlap an interval by more than a rounding error."""
-    if isinstance(axis, RegularAxis):
-        first, last = sorted((edge - axis.start) / axis.step + 0.5 for edge in (low, high))
-        slack = min(1e-6, (last - first) / 4)
-        first, last = (min(max(at, 0), axis.size) for at in (first + slack, last - slack))
-        return range(math.floor(first), math.ceil(last))
-    edges = cell_edges(axis)
-    overlapping = np.flatnonzero(
-        (np.maximum(edges[:-1], edges[1:]) > low) & (np.minimum(edges[:-1], edges[1:]) < high)
-    )
-    return range(int(overlapping[0]), int(overlapping[-1]) + 1) if overlapping.size else range(0)
 
 
 def _stride(count: int, spanned: float, pixels: int) -> int:
@@ -144,53 +150,38 @@ def _stride(count: int, spanned: float, pixels: int) -> int:
     return max(1, min(math.floor(spanned / pixels), count), math.ceil(count / (2 * pixels)))
 
 
-def _thinned(indices: range, stride: int) -> range:
+def _thinned(axis: Axis, indices: range, stride: int) -> _Run:
     """Always the same cells for a stride, so that the image holds still while it is panned."""
-    return indices[(stride // 2 - indices.start) % stride :: stride]
+    kept = indices[(stride // 2 - indices.start) % stride :: stride]
+    return _Run(kept, axis.centres(kept), stride)
 
 
-def _centres(axis: Axis, indices: Indices) -> Floats:
-    return axis.values(indices) if isinstance(axis, RegularAxis) else axis[np.asarray(indices, int)]
-
-
-def _around_the_world(
-    axis: Axis, across: dict[float, range], stride: int
-) -> tuple[Indices, Floats]:
-    is_westward = (axis.step if isinstance(axis, RegularAxis) else axis[-1] - axis[0]) < 0
-    columns, xs, skip, reached = [], [], 0, -math.inf
-    for turn, found in across.items():
-        found = found[::-1] if is_westward else found
-        kept = np.asarray(found[skip::stride], np.int64)
+def _round_the_seam(axis: Axis, by_turn: dict[float, range], stride: int) -> _Run:
+    columns, longitudes = [], []
+    skip, reached = 0, -math.inf
+    for turn, found in by_turn.items():
+        eastward = found[::-1] if axis.is_descending else found
+        kept = np.asarray(eastward[skip::stride], np.int64)
         skip = (skip - len(found)) % stride
-        x = _centres(axis, kept) + turn
+        x = axis.centres(kept) + turn
         # A grid that repeats its first column at the end shows it once.
-        columns.append(kept[x > reached + 1e-9])
-        xs.append(x[x > reached + 1e-9])
+        is_new = x > reached + 1e-9
+        columns.append(kept[is_new])
+        longitudes.append(x[is_new])
         reached = x.max(initial=reached)
-    return np.concatenate(columns), np.concatenate(xs)
+    return _Run(np.concatenate(columns), np.concatenate(longitudes), stride)
 
 
-def _resampled(
-    level: Variable, placement: Placement, viewport: Viewport, index: tuple[int, ...]
-) -> Window:
-    assert level.plane is not None
-    x, y = viewport.pixel_centres()
-    y = y if placement.is_placed else y[::-1]
-    at = (x[None, :], y[:, None])
-    if viewport.crs is not None:
-        at = cells.reproject(*np.meshgrid(x, y), source=viewport.crs, target=placement.grid.crs)
-    found = cells.positions(placement, *at)
-    rows, columns = np.broadcast_arrays(*map(cells.whole, found, placement.grid.shape))
-    inside = (rows >= 0) & (columns >= 0)
-    points = Points(index, level.plane.axes, rows[inside], columns[inside])
-    return Window(level, points, x, y, viewport.bbox, inside)
-
-
-def blanked(values: NDArray[Any], inside: NDArray[np.bool_] | None) -> NDArray[Any]:
-    """`values` with the pixels that lie off the grid missing."""
-    if inside is None or inside.all():
-        return values
-    if values.dtype.kind in "mM":
-        return np.where(inside, values, np.array("NaT", values.dtype))
-    kind = np.result_type(values.dtype, np.float32) if values.dtype.kind in "biufc" else object
-    return np.where(inside, values.astype(kind), np.nan)
+def _even_bounds(axes: UprightAxes, rows: _Run, columns: _Run) -> Bounds | None:
+    x, y = columns.centres, rows.centres
+    if axes.x.step is None or axes.y.step is None or not len(x) or not len(y):
+        return None
+    width, height = abs(axes.x.step) * columns.stride, abs(axes.y.step) * rows.stride
+    if abs(x[-1] - x[0] - width * (len(x) - 1)) >= width / 20:
+        return None  # There is a gap at the seam.
+    return (
+        float(x[0] - width / 2),
+        float(y.min() - height / 2),
+        float(x[-1] + width / 2),
+        float(y.max() + height / 2),
+    )

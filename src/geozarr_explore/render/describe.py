@@ -9,14 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from geozarr_explore.catalog.catalog import Catalog
-from geozarr_explore.catalog.coordinates import Coordinate
-from geozarr_explore.catalog.crs import describe_crs, stated_crs
+from geozarr_explore.catalog.coordinate import Coordinate
 from geozarr_explore.catalog.placement import Placement
-from geozarr_explore.catalog.transforms import six
-from geozarr_explore.catalog.variable import Variable
+from geozarr_explore.catalog.readable import Readable, sizes_of
+from geozarr_explore.catalog.stored_array import StoredArray
 from geozarr_explore.conventions.registry import declarations
+from geozarr_explore.fields.protocol import Field, LevelInfo, coordinates_of
+from geozarr_explore.geometry.crs import describe_crs
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.errors import LimitError, PackingError, StoreError
+from geozarr_explore.model.indices import whole_key
 from geozarr_explore.model.limits import format_bytes
 from geozarr_explore.model.text import count, dimensions, quote, shorten
 from geozarr_explore.packing.digits import plain, stored_text
@@ -38,17 +40,16 @@ def headline(document: Document) -> str:
 
 def summary(catalog: Catalog, document: Document) -> str:
     """A few words for a row of the tree, from the node's own metadata."""
-    if document.kind == "array":
-        dtype = catalog.variable(document.path).layout.stored_dtype
-        name = "text" if dtype.kind in "OUS" else "record" if dtype.kind == "V" else dtype.name
-        return f"{'×'.join(map(str, document.shape))} {name}".strip()
     if document.kind == "damaged":
         return "damaged"
-    levels = (
-        catalog.facts(document).levels
-        if "multiscales" in document.attrs or "ome" in document.attrs
-        else ()
-    )
+    if document.kind == "array":
+        dtype = catalog.layout(document).stored_dtype
+        name = {"O": "text", "U": "text", "S": "text", "V": "record"}.get(dtype.kind, dtype.name)
+        return f"{'×'.join(map(str, document.shape))} {name}".strip()
+    # Reading the facts of any other group could follow its references, which may take requests.
+    if "multiscales" not in document.attrs and "ome" not in document.attrs:
+        return ""
+    levels = catalog.nodes.facts(document).levels
     return count(len(levels), "level") if levels else ""
 
 
@@ -57,31 +58,32 @@ def node_facts(catalog: Catalog, document: Document) -> list[Fact]:
     if document.kind == "damaged":
         return [Fact("Damaged", f"{document.findings[0].message} {document.findings[0].fix}")]
     if document.kind == "array":
-        facts = list(_array_facts(catalog.variable(document.path)))
+        facts = list(_array_facts(catalog.arrays.of(document)))
     else:
-        children = catalog.children(document.path)
-        arrays = sum(child.kind == "array" for child in children)
-        holds = f"{count(len(children) - arrays, 'group')}, {count(arrays, 'array')}"
-        unlisted = "at least: the host cannot list" * (
-            document.path in catalog.hierarchy.unlistable
-        )
-        facts = [Fact("Holds", holds, unlisted)]
-        facts += [
-            Fact("CRS", quote(c.value).strip('"'), c.where) for c in catalog.facts(document).crs[:1]
-        ]
-    consolidated = ", consolidated" * (document.path in catalog.hierarchy.consolidated)
+        facts = list(_group_facts(catalog, document))
+    consolidated = ", consolidated" if document.path in catalog.hierarchy.consolidated else ""
     facts.append(Fact("Format", f"Zarr v{document.zarr_format}{consolidated}"))
     if names := [declaration.name for declaration in declarations(document.attrs)]:
         facts.append(Fact("Conventions", ", ".join(names)))
     return facts
 
 
-def _array_facts(array: Variable) -> Iterator[Fact]:
+def _group_facts(catalog: Catalog, group: Document) -> Iterator[Fact]:
+    children = catalog.listing.children(group.path)
+    arrays = sum(child.kind == "array" for child in children)
+    holds = f"{count(len(children) - arrays, 'group')}, {count(arrays, 'array')}"
+    is_unlistable = group.path in catalog.hierarchy.unlistable
+    yield Fact("Holds", holds, "at least: the host cannot list" if is_unlistable else "")
+    for claim in catalog.nodes.facts(group).crs[:1]:
+        yield Fact("CRS", quote(claim.value).strip('"'), claim.where)
+
+
+def _array_facts(array: StoredArray) -> Iterator[Fact]:
     layout, decoder, recipe = array.layout, array.decoder, array.decoder.recipe
 
     def source(*keys: str) -> str:
-        is_inherited = array.rung is not None and any(key in array.inherited for key in keys)
-        return f"from {array.rung.base.path}" if array.rung and is_inherited else ""
+        is_inherited = any(key in array.inherited for key in keys)
+        return f"from {array.base.path}" if array.base is not None and is_inherited else ""
 
     def size(shape: tuple[int, ...]) -> str:
         return f"{format_bytes(math.prod(shape) * layout.stored_dtype.itemsize)} uncompressed"
@@ -115,87 +117,91 @@ def _array_facts(array: Variable) -> Iterator[Fact]:
 
 
 def cell_size(placement: Placement) -> str:
-    crs = placement.grid.crs
-    unit = "" if placement.is_placed else " px"
-    if placement.is_placed and crs is not None and crs.axis_info:
-        unit = f" {crs.axis_info[0].unit_name}"
-    sizes = dict.fromkeys(f"{size:.5g}" for size in placement.cell_size)
-    about = "about " * (placement.grid.transform is None)
-    return about + " × ".join(sizes) + unit.replace(" metre", " m").replace(" degree", "°")
+    """With its unit, such as "10 m" or "about 0.5 × 0.25°"."""
+    geometry = placement.geometry
+    text = " × ".join(dict.fromkeys(f"{size:.5g}" for size in geometry.cell_size))
+    if not placement.is_placed:
+        text += " px"
+    elif geometry.crs is not None and geometry.crs.axis_info:
+        unit = f" {geometry.crs.axis_info[0].unit_name}"
+        text += unit.replace(" metre", " m").replace(" degree", "°")
+    return text if geometry.describe().has_equal_cells else f"about {text}"
 
 
-def placement_facts(array: Variable) -> Iterator[Fact]:
+def placement_facts(catalog: Catalog, array: Document) -> Iterator[Fact]:
     """This may read coordinate arrays."""
-    placement = array.placement
+    variable = catalog.variables.of(array)
+    placement = variable.placement
     if placement is None:
         return
-    grid = placement.grid
-    if grid.crs is not None:
-        yield Fact("CRS", describe_crs(grid.crs), placement.crs_source)
-    elif stated := stated_crs(array):
-        yield Fact("CRS", describe_crs(stated.crs), stated.source)
+    geometry = placement.geometry
+    if geometry.crs is not None:
+        yield Fact("CRS", describe_crs(geometry.crs), placement.crs_source)
+    elif variable.stated_crs is not None:
+        yield Fact("CRS", describe_crs(variable.stated_crs.crs), variable.stated_crs.source)
     if not placement.is_placed:
         yield Fact("Grid", "none: it is drawn in pixel space")
         return
-    if grid.transform is not None:
-        yield Fact("Transform", ", ".join(map(plain, six(grid.transform))), placement.source)
-    else:
-        yield Fact("Grid", "irregular" if placement.is_upright else "curvilinear", placement.source)
+    description = geometry.describe()
+    yield Fact(description.label, description.text, placement.source)
     yield Fact("Cell size", cell_size(placement))
-    yield Fact("Bounds", ", ".join(f"{edge:.9g}" for edge in grid.bounds))
+    yield Fact("Bounds", ", ".join(f"{edge:.9g}" for edge in geometry.bounds))
 
 
-def axis_rows(array: Variable) -> list[tuple[str, ...]]:
+def axis_rows(field: Field) -> list[tuple[str, ...]]:
     """Each coordinate with its range and source, and each dimension that has none."""
-    coordinates = array.all_coordinates()
+    coordinates = coordinates_of(field)
     rows: list[tuple[str, ...]] = [
         (c.name, ", ".join(c.dims) or "scalar", _extent(c), c.source) for c in coordinates
     ]
     named = {coordinate.name for coordinate in coordinates}
-    return rows + [
-        (d, d, f"index 0 to {n - 1}", "no coordinates")
-        for d, n in array.sizes.items()
-        if d not in named
-    ]
+    for dim, size in sizes_of(field).items():
+        if dim not in named:
+            rows.append((dim, dim, f"index 0 to {size - 1}", "no coordinates"))
+    return rows
 
 
 def _extent(coordinate: Coordinate) -> str:
-    time, array = coordinate.time, coordinate.array
-    unit = f" ({time.calendar})" if time else f" {coordinate.units}" if coordinate.units else ""
     if 0 in coordinate.shape:
         return "empty"
     try:
-        if len(coordinate.shape) > 1 and array is not None:
-            if not array.cost([range(n) for n in array.shape]).fits(
-                array.catalog.limits.preview_bytes / 8
-            ):
-                return dimensions(array.shape) + unit
-            numbers = np.ma.masked_invalid(coordinate.numbers().astype(float))
-            return (
-                f"{numbers.min():.7g} to {numbers.max():.7g}{unit}"
-                if numbers.count()
-                else "all missing"
-            )
-        ends = np.unique([0, coordinate.shape[0] - 1]) if coordinate.dims else None
-        if array is not None and ends is not None and len(ends) > 1:
-            absent = array.reader.read([ends], array.catalog.limits.preview_bytes).absent
-            if absent is not None and absent.all():
-                return "not written"
-        step = (
-            f" by {coordinate.regular.step:.9g}"
-            if coordinate.regular and coordinate.dims and not time
-            else ""
-        )
-        return " to ".join(coordinate.labels(ends)) + step + unit
+        if coordinate.array is not None and len(coordinate.shape) > 1:
+            return _lowest_to_highest(coordinate.array, _unit(coordinate))
+        return _first_to_last(coordinate)
     except (StoreError, PackingError, LimitError, ValueError) as error:
         return f"unreadable: {error}"
 
 
-def level_row(array: Variable) -> tuple[str, ...]:
-    member, placement = array.rung and array.rung.member, array.placement
-    name = member.level.asset.text if member else array.name
-    size = cell_size(placement) if placement else ""
-    resampling = (
-        member.level.resampling if member and array.rung and array.rung.base is not array else None
-    )
-    return name, size, dimensions(array.shape), dimensions(array.layout.chunks), resampling or ""
+def _unit(coordinate: Coordinate) -> str:
+    if coordinate.time:
+        return f" ({coordinate.time.calendar})"
+    return f" {coordinate.units}" if coordinate.units else ""
+
+
+def _lowest_to_highest(array: Readable, unit: str) -> str:
+    """Only the shape, where the values are too many to read for a line of text."""
+    every = whole_key(array.shape)
+    if not array.cost(every).fits(array.limits.preview_bytes / 8):
+        return dimensions(array.shape) + unit
+    numbers = np.ma.masked_invalid(array.read(every).numbers().astype(float))
+    return f"{numbers.min():.7g} to {numbers.max():.7g}{unit}" if numbers.count() else "all missing"
+
+
+def _first_to_last(coordinate: Coordinate) -> str:
+    if not coordinate.dims:
+        return coordinate.labels()[0] + _unit(coordinate)
+    ends, array = np.unique([0, coordinate.shape[0] - 1]), coordinate.array
+    if array and len(ends) > 1 and array.read([ends], array.limits.preview_bytes).is_unwritten:
+        return "not written"
+    text = " to ".join(coordinate.labels(ends))
+    if coordinate.regular is not None and not coordinate.time:
+        text += f" by {coordinate.regular.step:.9g}"
+    return text + _unit(coordinate)
+
+
+def level_row(field: Field) -> tuple[str, ...]:
+    """The cells under `LEVEL_HEADER`."""
+    level = field.level or LevelInfo(field.path, field.name)
+    size = "" if field.placement is None else cell_size(field.placement)
+    shape, chunks = dimensions(field.shape), dimensions(field.chunks)
+    return level.name, size, shape, chunks, level.resampling or ""

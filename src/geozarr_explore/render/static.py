@@ -65,9 +65,9 @@ def tree_text(
     Unless `anywhere`, a remote store is then listed no further than the children of `top`.
     """
     shown = (
-        catalog.shallowest(top, limit, anywhere)
+        catalog.listing.shallowest(top, limit, anywhere)
         if limit
-        else {node.path for node in catalog.walk(top)}
+        else {node.path for node in catalog.listing.walk(top)}
     )
     title = catalog.source.location.label + top.rstrip("/")
     lines = _branch(catalog, catalog.document(top), shown, references, title)
@@ -95,7 +95,7 @@ def _branch(
         yield f"{'│' if drawn or more else ' '} → {target}  [{role}]"
     for child in drawn:
         is_last = child is drawn[-1] and not more
-        name = child.name + "/" * (child.kind == "group")
+        name = f"{child.name}/" if child.kind == "group" else child.name
         first, *rest = _branch(catalog, child, shown, references, name)
         yield ("└── " if is_last else "├── ") + first
         yield from (("    " if is_last else "│   ") + line for line in rest)
@@ -121,18 +121,17 @@ def node_html(catalog: Catalog, document: Document) -> str:
     return f"<div>{html}</div>"
 
 
-class References(list[Reference]):
+class ReferenceList(list[Reference]):
     """A list of references that displays as a table."""
 
     def _rows(self) -> list[Sequence[str]]:
-        rows = [
+        rows: list[Sequence[str]] = [
             (r.source, r.attribute, r.text, destination(r), r.status, r.rule)
             for r in self[:_REFERENCES_SHOWN]
         ]
-        return [
-            *rows,
-            *[(f"… {len(self) - len(rows):,} more", *[""] * 5)] * (len(rows) < len(self)),
-        ]
+        if len(rows) < len(self):
+            rows.append((f"… {len(self) - len(rows):,} more", "", "", "", "", ""))
+        return rows
 
     def _repr_html_(self) -> str:
         header = ("From", "Attribute", "As written", "Target", "Status", "Rule")
@@ -173,7 +172,7 @@ def findings_text(findings: Sequence[Finding]) -> str:
     return "\n".join([*lines, tally(findings)])
 
 
-class Findings(list[Finding]):
+class FindingList(list[Finding]):
     """A list of findings that displays with repeats folded."""
 
     def _repr_html_(self) -> str:

@@ -51,9 +51,6 @@ class ChunkFetcher:
                 "Correct their configuration."
             ) from None
         self._chunk_bytes = math.prod(layout.chunks) * layout.stored_dtype.itemsize
-        #: An unwritten chunk that was met, and one that the host refused.
-        self.absent_key: str | None = None
-        self.denied_key: str | None = None
 
     def fetch(self, positions: Sequence[Position], keep: bool) -> list[Chunk]:
         cache = self._source.cache
@@ -76,14 +73,11 @@ class ChunkFetcher:
 
     def _get(self, key: str, start: int | None = None, length: int = 0) -> Payload | None:
         try:
-            payload = self._source.chunk(key, start, length)
+            return self._source.chunk(key, start, length)
         except AccessError:
             if not self._source.denies_absent_keys():
                 raise
-            payload, self.denied_key = None, key
-        if payload is None:
-            self.absent_key = key
-        return payload
+            return None
 
     @contextmanager
     def _decoding(self, key: str) -> Iterator[None]:
@@ -142,7 +136,6 @@ class ChunkFetcher:
     ) -> Iterator[Batch]:
         spans = {p: index and index.span(_inner(shard, p)) for p in wanted}
         if absent := [position for position in wanted if spans[position] is None]:
-            self.absent_key = key
             yield self._batch(absent, lambda: {(self._path, p): None for p in absent})
         runs: list[list[Span]] = []
         end, was_loading = -1, False
@@ -201,8 +194,6 @@ class ChunkFetcher:
                     if span := index.span(_inner(shard, position)):
                         data = inner_bytes(payload.data, *span)
                         chunks[self._path, position] = self._pipeline.decode(data)
-                    else:
-                        self.absent_key = key
         return chunks
 
 

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.errors import LimitError
+from geozarr_explore.model.indices import Cost, Indices, Key, Points
 from geozarr_explore.model.job import current_job
 from geozarr_explore.model.layout import Layout
 from geozarr_explore.model.limits import format_bytes
-from geozarr_explore.model.selection import Cost, Indices, Points
 from geozarr_explore.storage.chunks import Chunk, ChunkFetcher, Position
 from geozarr_explore.storage.source import Source
 
@@ -34,7 +34,7 @@ class Stored:
     absent: NDArray[np.bool_] | None
 
 
-def cost(layout: Layout, key: Sequence[Indices] | Points) -> Cost:
+def cost(layout: Layout, key: Key) -> Cost:
     """The chunks that a read would touch. For ranges this is arithmetic."""
     if isinstance(key, Points):
         chunks = len(np.unique(_chunk_numbers(layout, key)))
@@ -82,11 +82,9 @@ class ArrayReader:
 
     def __init__(self, source: Source, document: Document, layout: Layout, fill: Any) -> None:
         self._source, self._layout, self._fill, self._path = source, layout, fill, document.path
-        self.chunks = ChunkFetcher(source, document, layout, fill)
+        self._chunks = ChunkFetcher(source, document, layout, fill)
 
-    def read(
-        self, key: Sequence[Indices] | Points, limit: float | None = None, keep: bool = True
-    ) -> Stored:
+    def read(self, key: Key, limit: float | None = None, keep: bool = True) -> Stored:
         """The outer product of indices, or scattered points.
 
         `limit` overrides ``read_bytes``. Without `keep`, the chunks do not stay in the cache.
@@ -109,6 +107,11 @@ class ArrayReader:
                     chunk = chunk[(slice(None),) * axis + (indices,)]
                 raw[(*target, ...)] = chunk
         return Stored(raw, absent)
+
+    def key_of(self, index: Sequence[int]) -> str:
+        """The store key of the chunk, or of the shard, that holds a cell."""
+        sizes = self._layout.shards or self._layout.chunks
+        return self._chunks.key(tuple(at // size for at, size in zip(index, sizes, strict=True)))
 
     def _check(self, needed: Cost, limit: float) -> None:
         # Tiny chunks cost little memory but a request each, so their number is bounded too.
@@ -142,5 +145,5 @@ class ArrayReader:
         remaining = iter(parts)
         while batch := list(itertools.islice(remaining, size)):
             current_job().check()
-            chunks = self.chunks.fetch([position for position, _ in batch], keep)
+            chunks = self._chunks.fetch([position for position, _ in batch], keep)
             yield from zip(chunks, (place for _, place in batch), strict=True)

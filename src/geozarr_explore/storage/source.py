@@ -13,6 +13,7 @@ from typing import TypeVar
 
 from geozarr_explore.model.errors import LimitError, StoreError
 from geozarr_explore.model.job import current_job
+from geozarr_explore.model.lazy import lazy
 from geozarr_explore.model.limits import Limits, format_bytes
 from geozarr_explore.model.text import count
 from geozarr_explore.storage.backend import (
@@ -34,6 +35,8 @@ R = TypeVar("R")
 _BACK_OFF = (0.1, 0.3, 0.9, 1.5)
 _RETRY_SECONDS = 30
 _ACCESS_RECHECK_SECONDS = 2
+#: Zarr reserves the names that start with two underscores, so no node has this one.
+_KEY_OF_NOTHING = "__absent__"
 
 
 @dataclass(frozen=True)
@@ -159,6 +162,22 @@ class Source:
                     return False
                 self._access_checked = time.monotonic()
             return True
+
+    def refuses(self, key: str) -> bool:
+        """Whether the host answers 403 for a key, while another is still readable."""
+        try:
+            self._get(key, "metadata_requests", "metadata_bytes", 0, 1)
+        except AccessError:
+            return self.denies_absent_keys()
+        return False
+
+    @lazy
+    def refuses_absent_keys(self) -> bool:
+        """Whether the host answers 403 for a key that no store has. It is asked once."""
+        try:
+            return self.refuses(_KEY_OF_NOTHING)
+        except (StoreError, LimitError):
+            return False  # Any other failure says nothing about refusals.
 
     def _submit(self, function: Callable[[], T]) -> Future[T]:
         self._check_open()

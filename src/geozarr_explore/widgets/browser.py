@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,15 +21,15 @@ from geozarr_explore.model.kernel import in_kernel
 from geozarr_explore.model.text import html_table, printable, strict_json, text_table
 from geozarr_explore.packing.calculator import EXAMPLE
 from geozarr_explore.plot import libraries
-from geozarr_explore.render.static import Findings, findings_text, preformatted
+from geozarr_explore.render.static import FindingList, findings_text, preformatted
 from geozarr_explore.samples.registry import PREFIX, SAMPLES
-from geozarr_explore.widgets.calculator import Calculator
+from geozarr_explore.widgets.calculator import CalculatorPanel
 from geozarr_explore.widgets.channel import Channel, immediate, request
-from geozarr_explore.widgets.checks import NODES_UNASKED, Checks
-from geozarr_explore.widgets.map import Map
-from geozarr_explore.widgets.overview import Overview
+from geozarr_explore.widgets.checks import NODES_UNASKED, ChecksPanel
+from geozarr_explore.widgets.map import MapPanel
+from geozarr_explore.widgets.overview import OverviewPanel
 from geozarr_explore.widgets.panel import Panel
-from geozarr_explore.widgets.references import References
+from geozarr_explore.widgets.references import ReferencesPanel
 from geozarr_explore.widgets.tree import Tree
 from geozarr_explore.widgets.values import ValuesPanel
 
@@ -120,12 +119,12 @@ class _Session:
     def _set_catalog(self, catalog: Catalog | None) -> None:
         self._catalog, self._generation, self.tree = catalog, uuid4().hex, Tree(catalog)
         self._panels: dict[str, Panel] = {
-            "overview": Overview(catalog),
-            "references": References(catalog),
+            "overview": OverviewPanel(catalog),
+            "references": ReferencesPanel(catalog),
             "values": ValuesPanel(catalog),
-            "calculator": Calculator(catalog),
-            "map": Map(catalog),
-            "checks": Checks(catalog, self.tree),
+            "calculator": CalculatorPanel(catalog),
+            "map": MapPanel(catalog),
+            "checks": ChecksPanel(catalog, self.tree),
         }
         self.handlers.update(self._panels, tree=self.tree)
 
@@ -175,9 +174,9 @@ class _Session:
             if self._only == "references":
                 found = node.references()
                 return text_table(found._rows()) or "No references.", found._repr_html_()
-            if self._only == "checks" and node._catalog.is_cheap_to_walk(NODES_UNASKED):
+            if self._only == "checks" and node._catalog.listing.is_cheap_to_walk(NODES_UNASKED):
                 findings = Store(node._catalog).check()
-                return findings_text(findings), Findings(findings)._repr_html_()
+                return findings_text(findings), FindingList(findings)._repr_html_()
             if self._only in (None, "checks"):
                 text = repr(Store(node._catalog))
                 return text, preformatted(text)
@@ -209,13 +208,10 @@ class _Session:
     @request
     def refresh(self) -> None:
         """Open the store afresh, in case it has changed."""
-        node, catalog = (
-            self._widget.selection,
-            Catalog(replace(self.tree.catalog.opening, token=uuid4().hex)),
-        )
-        self._replace(
-            catalog, next(p for p in (node.path, *paths.ancestors(node.path)) if catalog.find(p))
-        )
+        path = self._widget.selection.path
+        catalog = Catalog.open(self.tree.catalog.opening.afresh())
+        nearest = next(filter(catalog.hierarchy.find, (path, *paths.ancestors(path))))
+        self._replace(catalog, nearest)
 
     @request
     def follow(self, source: str, index: int) -> None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from contextlib import suppress
 from typing import Any
 
 from geozarr_explore.api.nodes import Array, Group
 from geozarr_explore.model.errors import PackingError, StoreError
+from geozarr_explore.model.indices import cell_key
 from geozarr_explore.model.numbers import as_number
 from geozarr_explore.packing import calculator
 from geozarr_explore.packing.casting import OUT_OF_RANGE, ROUNDING
@@ -20,7 +20,7 @@ from geozarr_explore.widgets.panel import Panel
 _EXAMPLE_BYTES = 16 * 2**20
 
 
-class Calculator(Panel):
+class CalculatorPanel(Panel):
     title = "Calculator"
 
     def applies(self, node: Group | Array | None) -> bool:
@@ -58,16 +58,17 @@ class Calculator(Panel):
         """The stored value in the middle of the array, if that is cheap to read."""
         if not isinstance(node, Array) or node.stored_dtype.kind not in "iuf" or 0 in node.shape:
             return {}
-        variable = self.catalog.variable(node.path)
-        middle = [range(size // 2, size // 2 + 1) for size in node.shape]
-        with suppress(StoreError):
-            if variable.cost(middle).bytes < _EXAMPLE_BYTES and self.unasked(variable.cost(middle)):
-                stored = variable.reader.read(middle)
-                value = stored.raw.view(variable.decoder.recipe.code_dtype).flat[0]
-                return (
-                    {"raw": stored_text(value)} if stored.absent is None and value == value else {}
-                )
-        return {}
+        field = self.field(node.path)
+        middle = cell_key(size // 2 for size in node.shape)
+        cost = field.cost(middle)
+        if cost.bytes >= _EXAMPLE_BYTES or not self.unasked(cost):
+            return {}
+        try:
+            cell = field.read(middle)
+        except StoreError:
+            return {}
+        value = cell.raw.view(field.decoder.recipe.code_dtype).flat[0]
+        return {} if cell.is_unwritten or math.isnan(value) else {"raw": stored_text(value)}
 
     def code(self, path: str, state: dict[str, Any]) -> list[str]:
         errors: dict[str, str] = {}

@@ -18,7 +18,7 @@ NODES_UNASKED = 2000
 _NODES_PER_ROW = 200
 
 
-class Checks(Panel):
+class ChecksPanel(Panel):
     title = "Checks"
 
     def __init__(self, catalog: Catalog | None, tree: Tree) -> None:
@@ -30,7 +30,7 @@ class Checks(Panel):
     @request
     def survey(self) -> int | None:
         """Check a small store unasked, for the tree's badges. Gives the errors and warnings."""
-        if self._findings is None and self.catalog.is_cheap_to_walk(NODES_UNASKED):
+        if self._findings is None and self.catalog.listing.is_cheap_to_walk(NODES_UNASKED):
             libraries.wait()
             self.run()
         return None if self._findings is None else sum(f.severity != "info" for f in self._findings)

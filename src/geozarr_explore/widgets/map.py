@@ -10,17 +10,22 @@ import numpy as np
 
 from geozarr_explore.api.nodes import Array, Group
 from geozarr_explore.catalog.catalog import Catalog
-from geozarr_explore.catalog.dimensions import axis_role
-from geozarr_explore.catalog.variable import Variable
+from geozarr_explore.catalog.directions import direction_of
+from geozarr_explore.catalog.readable import sizes_of
 from geozarr_explore.export.snippets import call
+from geozarr_explore.fields.opening import level_fields
+from geozarr_explore.fields.protocol import Field, can_draw, declared_axis, with_reading_if_offered
+from geozarr_explore.geometry.crs import is_true_lat_lon
+from geozarr_explore.geometry.reprojection import lon_lat
 from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.grid import Bounds
+from geozarr_explore.model.indices import cell_key
 from geozarr_explore.model.numbers import as_number
 from geozarr_explore.plot import libraries
 from geozarr_explore.plot.colours import COLOUR_MAPS, Colouring, colouring, painted
 from geozarr_explore.raster.chunk_edges import chunk_edges
-from geozarr_explore.raster.scene import Scene, can_draw, companions, make_scene
-from geozarr_explore.raster.viewport import levels_of, make_viewport
+from geozarr_explore.raster.scene import Cell, Scene, make_scene
+from geozarr_explore.raster.viewport import make_viewport
 from geozarr_explore.render import describe
 from geozarr_explore.widgets.channel import Binary, request
 from geozarr_explore.widgets.panel import Panel, coordinate_labels
@@ -34,7 +39,7 @@ Settings = dict[str, Any]
 _SCENE_KEYS = ("select", "crs", "level", "rgb", "units", "raw", "reading")
 
 
-class Map(Panel):
+class MapPanel(Panel):
     title = "Map"
 
     def __init__(self, catalog: Catalog | None) -> None:
@@ -43,26 +48,26 @@ class Map(Panel):
 
     def applies(self, node: Group | Array | None) -> bool:
         if isinstance(node, Array):
-            return can_draw(self.catalog.variable(node.path))
-        return node is not None and self.catalog.pyramids.containing(node.path) is not None
+            return can_draw(self.field(node.path))
+        return node is not None and self.catalog.pyramids.containing(node._document) is not None
 
     @request
     def describe(self, path: str) -> dict[str, Any]:
-        variable = self._drawn(path)
-        decoder = variable.decoder
+        field = self._drawn(path)
+        decoder = field.decoder
         common = {
-            "path": variable.path,
+            "path": field.path,
             "packed": decoder.recipe.is_packed,
-            "readings": list(variable.readings),
+            "readings": list(field.readings),
         }
-        if variable.placement is None:
+        if field.placement is None:
             return common | {"line": True}
-        grid, levels = variable.placement.grid, levels_of(variable)
+        grid, levels = field.placement.grid, field.levels
         return common | {
-            "variables": dict(sorted((name, a.path) for name, a in companions(variable).items())),
+            "variables": dict(sorted((name, a.path) for name, a in field.companions().items())),
             "sliders": [
-                (dim, size, _is_time(variable, dim))
-                for dim, size in variable.sizes.items()
+                (dim, size, _is_time(field, dim))
+                for dim, size in sizes_of(field).items()
                 if dim not in grid.dims
             ],
             "levels": [(level.path, describe.level_row(level)) for level in levels],
@@ -85,7 +90,7 @@ class Map(Panel):
         xmin, ymin, xmax, ymax = scene.bounds
         scale = min(size[0] / (xmax - xmin), size[1] / (ymax - ymin))
         pixels = [max(1, round(scale * side)) for side in (xmax - xmin, ymax - ymin)]
-        picture = scene.picture(make_viewport(scene.variable, None, pixels, None))
+        picture = scene.on_screen(make_viewport(scene.field, None, pixels, None))
         if picture.unread is not None:
             return None
         rgba = painted(scene, picture)
@@ -94,12 +99,12 @@ class Map(Panel):
     @request
     def figure(self, settings: Settings, narrow: bool = False) -> Binary:
         scene = self._scene(settings)
-        scene.overview  # noqa: B018 - This reads while the plotting libraries are still loading.
+        scene.thumbnail  # noqa: B018 - This reads while the plotting libraries are still loading.
         libraries.load()
         from geozarr_explore.plot import embedded
 
         fit = settings.get("fit")
-        fit = fit and make_viewport(scene.variable, fit["bbox"], fit["size"], scene.crs)
+        fit = fit and make_viewport(scene.field, fit["bbox"], fit["size"], scene.crs)
         is_log = bool(settings.get("log")) and not scene.is_rgb
         colours = colouring(scene, _limits(settings), settings.get("cmap"), is_log, fit)
         item = json.dumps(embedded.map_item(scene, colours, settings.get("tiles") or False, narrow))
@@ -124,11 +129,11 @@ class Map(Panel):
         from geozarr_explore.plot import embedded
 
         scene = self._scene(settings)
-        viewport = make_viewport(scene.variable, bbox, size, scene.crs)
-        wanted = scene.coarser(viewport) if rough else viewport
+        viewport = make_viewport(scene.field, bbox, size, scene.crs)
+        wanted = scene.rough(viewport) if rough else viewport
         if wanted is None:
             return None
-        picture = scene.picture(wanted, unlimited)
+        picture = scene.on_screen(wanted, unlimited)
         data = embedded.image_buffer(scene, picture, Colouring(limits))
         edges = chunk_edges(picture.level, viewport) if settings.get("edges") else []
         content = {
@@ -144,9 +149,9 @@ class Map(Panel):
 
     @request
     def label(self, path: str, dim: str, index: int) -> str:
-        variable = self.catalog.variable(path)
-        [label] = coordinate_labels(variable, dim, range(index, index + 1))
-        axis = variable.declared_axis(dim)
+        field = self.field(path)
+        [label] = coordinate_labels(field, dim, range(index, index + 1))
+        axis = declared_axis(field, dim)
         return f"{label} {axis.units}" if label and axis and axis.units and not axis.time else label
 
     @request
@@ -155,7 +160,7 @@ class Map(Panel):
         scene = self._scene(settings | {"level": level})
         words = [_position(scene, x, y)]
         if cells := [found for band in scene.bands if (found := scene.cell_at(x, y, band))]:
-            words.insert(0, ", ".join(self._value(scene, *cell) for cell in cells))
+            words.insert(0, ", ".join(self._value(scene, cell) for cell in cells))
         return "  ·  ".join(words)
 
     @request
@@ -165,14 +170,13 @@ class Map(Panel):
         found = scene.cell_at(x, y, scene.bands[0])
         if found is None:
             return None
-        variable, cell = found
-        reading = variable.offered(scene.reading)
-        steps = self.array(variable.path).explain(cell, units=scene.units, reading=reading)
-        along = [dim for dim, size in variable.sizes.items() if size > 1]
-        along.sort(key=lambda dim: dim in scene.placement.grid.dims)
+        field, cell = found
+        steps = field.explain(list(cell.values()), scene.units)
+        along = [dim for dim, size in sizes_of(field).items() if size > 1]
+        along.sort(key=lambda dim: dim in scene.placement.plane.dims)
         trace = [(step.name, step.operation, step.text, step.source) for step in steps]
         return {
-            "path": variable.path,
+            "path": field.path,
             "cell": cell,
             "where": _position(scene, x, y),
             "trace": trace,
@@ -210,15 +214,16 @@ class Map(Panel):
         array = "node" if settings["path"] == path else f"store[{settings['path']!r}]"
         return [call(f"{array}.plot", **options, logz=settings.get("log") or None)]
 
-    def _drawn(self, path: str) -> Variable:
-        """The array itself; for a pyramid or a level, its first variable."""
-        if self.catalog.document(path).kind == "array":
-            return self.catalog.variable(path)
-        layers = self.catalog.pyramids.containing(path)
-        pairs = sorted(layers.by_size, key=lambda pair: pair[0].path != path) if layers else []
-        for _, array in pairs:
-            if array is not None and can_draw(array):
-                return array
+    def _drawn(self, path: str) -> Field:
+        """The array itself; for a level its first field, and for a pyramid its largest level's."""
+        document = self.catalog.document(path)
+        if document.kind == "array":
+            return self.field(path)
+        pyramid = self.catalog.pyramids.containing(document)
+        by_level = {} if pyramid is None else level_fields(self.catalog, pyramid)
+        for field in (by_level.get(path), *by_level.values()):
+            if field is not None and can_draw(field):
+                return field
         raise SelectionError(f"No level of {path} holds an array that can be drawn.")
 
     def _scene(self, settings: Settings) -> Scene:
@@ -229,40 +234,34 @@ class Map(Panel):
 
     def _make_scene(self, text: str) -> Scene:
         settings = json.loads(text)
-        return make_scene(self.catalog.variable(settings.pop("path")), **settings)
+        return make_scene(self.field(settings.pop("path")), **settings)
 
     def _series(
         self, path: str, dim: str | None, cell: dict[str, int], settings: Settings
     ) -> Series:
         from geozarr_explore.plot.line import Series
 
-        variable = self.catalog.variable(path)
-        dim = dim or variable.dims[0]
-        reading = variable.offered(settings.get("reading"))
-        along = range(variable.sizes[dim])
-        return Series(
-            variable,
-            dim,
-            cell,
-            along,
-            settings.get("units") or None,
-            bool(settings.get("raw")),
-            reading,
-        )
+        field = with_reading_if_offered(self.field(path), settings.get("reading"))
+        dim = dim or field.dims[0]
+        along = range(sizes_of(field)[dim])
+        units, raw = settings.get("units") or None, bool(settings.get("raw"))
+        return Series(field, dim, cell, along, units, raw)
 
-    def _value(self, scene: Scene, variable: Variable, cell: dict[str, int]) -> str:
-        if not self.unasked(variable.cost([range(at, at + 1) for at in cell.values()])):
+    def _value(self, scene: Scene, cell: Cell) -> str:
+        key = cell_key(cell.indices.values())
+        if not self.unasked(cell.field.cost(key)):
             return "not loaded"
-        reading = variable.offered(scene.reading)
-        values = self.array(variable.path).read(cell, units=scene.units, reading=reading)
+        values = cell.field.read(key).rearranged(np.squeeze).values(scene.units)
         stored, decoded, _ = values._cell(())
+        if scene.raw:
+            return stored
         has_unit = values.units not in (None, "1") and not np.isnan(values.decoded)
-        return stored if scene.raw else f"{decoded} {values.units}" if has_unit else decoded
+        return f"{decoded} {values.units}" if has_unit else decoded
 
 
-def _is_time(variable: Variable, dim: str) -> bool:
-    axis = variable.declared_axis(dim)
-    return axis_role(dim, axis.attrs if axis else {}) == "T"
+def _is_time(field: Field, dim: str) -> bool:
+    axis = declared_axis(field, dim)
+    return direction_of(dim, axis.attrs if axis else {}) == "T"
 
 
 def _limits(settings: Settings) -> list[float | None]:
@@ -279,12 +278,10 @@ def _short(ends: list[float]) -> tuple[float, ...]:
 
 
 def _position(scene: Scene, x: float, y: float) -> str:
-    crs, degrees = scene.shown_crs, scene.lon_lat(x, y)
-    words = (
-        []
-        if crs is not None and crs.is_geographic and not crs.is_derived
-        else [f"x {x:.8g}, y {y:.8g}"]
-    )
+    crs, words = scene.shown_crs, []
+    if crs is None or not is_true_lat_lon(crs):
+        words.append(f"x {x:.8g}, y {y:.8g}")
+    degrees = lon_lat(x, y, crs)
     if degrees is not None and np.isfinite(degrees).all():
         words.append(f"lon {float(degrees[0]):.5f}, lat {float(degrees[1]):.5f}")
     return "  ·  ".join(words)

@@ -5,7 +5,9 @@ from __future__ import annotations
 from itertools import islice
 from typing import Any
 
+from geozarr_explore.catalog.roles import DATA
 from geozarr_explore.checks.declarations import evidence
+from geozarr_explore.fields.opening import level_fields
 from geozarr_explore.model import paths
 from geozarr_explore.model.text import count, quote, redact, shorten
 from geozarr_explore.render import describe
@@ -16,7 +18,7 @@ _PAGE = 200
 _SUGGESTIONS = 8
 
 
-class Overview(Panel):
+class OverviewPanel(Panel):
     title = "Overview"
 
     @request
@@ -30,13 +32,14 @@ class Overview(Panel):
     @request
     def placement(self, path: str) -> dict[str, Any]:
         """What may need coordinates read, and so comes after the facts."""
-        catalog = self.catalog
-        if catalog.document(path).kind == "array":
-            array = catalog.variable(path)
-            axes = {"header": describe.AXIS_HEADER, "rows": describe.axis_rows(array)}
-            return {"facts": list(describe.placement_facts(array)), "title": "Axes", **axes}
-        layers = catalog.pyramids.declared_by(path)
-        rows = [describe.level_row(array) for _, array in layers.by_size if array] if layers else []
+        catalog, document = self.catalog, self.catalog.document(path)
+        if document.kind == "array":
+            rows = describe.axis_rows(self.field(path))
+            facts = list(describe.placement_facts(catalog, document))
+            return {"facts": facts, "title": "Axes", "header": describe.AXIS_HEADER, "rows": rows}
+        pyramid = catalog.pyramids.declared_by(document)
+        fields = {} if pyramid is None else level_fields(catalog, pyramid)
+        rows = [describe.level_row(field) for field in fields.values()]
         return {"facts": [], "title": "Levels", "header": describe.LEVEL_HEADER, "rows": rows}
 
     @request
@@ -59,8 +62,8 @@ class Overview(Panel):
     def suggestions(self, path: str | None) -> list[tuple[str, str]]:
         """Arrays under a node that are worth a first look: the largest of each name."""
         catalog = self.catalog
-        found = map(catalog.document, sorted(catalog.shallowest(path or catalog.root, 400)))
-        arrays = [d for d in found if d.kind == "array" and catalog.references.role(d) == "data"]
+        found = map(catalog.document, sorted(catalog.listing.shallowest(path or catalog.root, 400)))
+        arrays = [d for d in found if d.kind == "array" and catalog.roles.at_a_glance(d) == DATA]
         arrays.sort(
             key=lambda d: (
                 len(d.shape) < 2,

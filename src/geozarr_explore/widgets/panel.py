@@ -7,9 +7,12 @@ from typing import Any
 from geozarr_explore.api.nodes import Array, Group
 from geozarr_explore.api.store import Store
 from geozarr_explore.catalog.catalog import Catalog
-from geozarr_explore.catalog.variable import Variable
+from geozarr_explore.catalog.nodes import require_array
+from geozarr_explore.catalog.readable import Readable
+from geozarr_explore.fields.opening import field_at
+from geozarr_explore.fields.protocol import Field
 from geozarr_explore.model.errors import LimitError, PackingError, StoreError
-from geozarr_explore.model.selection import Cost, Indices
+from geozarr_explore.model.indices import Cost, Indices
 from geozarr_explore.model.text import shorten
 
 
@@ -31,8 +34,10 @@ class Panel:
         return Store(self.catalog)[path]
 
     def array(self, path: str) -> Array:
-        self.catalog.variable(path)
-        return Array(self.catalog, self.catalog.document(path))
+        return Array(self.catalog, require_array(self.catalog.document(path)))
+
+    def field(self, path: str) -> Field:
+        return field_at(self.catalog, path)
 
     def applies(self, node: Group | Array | None) -> bool:
         """Whether the panel has anything to show for a node. This must not read chunks."""
@@ -47,17 +52,21 @@ class Panel:
         return cost.fits(self.catalog.limits.preview_bytes)
 
 
-def coordinate_labels(variable: Variable, dim: str, indices: Indices) -> list[str]:
+def coordinate_labels(field: Field, dim: str, indices: Indices) -> list[str]:
     """Empty where the dimension has no coordinates, or none that was written."""
+    blank = [""] * len(indices)
     try:
-        axis = variable.axis(dim)
-        if axis is not None and axis.array is not None and axis.array.shape > (1,):
-            stored = axis.array.reader.read([indices], variable.catalog.limits.preview_bytes)
-            if stored.absent is not None and stored.absent.all():
-                axis = None
-        return (
-            [shorten(label, 40) for label in axis.labels(indices)] if axis else [""] * len(indices)
-        )
+        axis = field.axis(dim)
+        if axis is None or _is_unwritten(axis.array, indices):
+            return blank
+        return [shorten(label, 40) for label in axis.labels(indices)]
     except (StoreError, LimitError, PackingError):
-        # The overview says why; the values themselves can still be shown.
-        return [""] * len(indices)
+        # The Overview says why; the values themselves can still be shown.
+        return blank
+
+
+def _is_unwritten(array: Readable | None, indices: Indices) -> bool:
+    # A single value that equals the fill value has no chunk either, but is meant.
+    if array is None or array.shape <= (1,):
+        return False
+    return array.read([indices], array.limits.preview_bytes).is_unwritten

@@ -15,7 +15,7 @@ _MOST_ROWS = 300
 _NODES_UNASKED = 5000
 
 
-class References(Panel):
+class ReferencesPanel(Panel):
     title = "References"
 
     @request
@@ -42,11 +42,11 @@ class References(Panel):
 
     @request
     def incoming(self, path: str, everywhere: bool = False) -> dict[str, Any]:
-        is_complete = everywhere or self.catalog.is_cheap_to_walk(_NODES_UNASKED)
+        is_complete = everywhere or self.catalog.listing.is_cheap_to_walk(_NODES_UNASKED)
         found = (
             self.node(path).referenced_by()
             if is_complete
-            else self.catalog.references.known_to(path)
+            else self.catalog.references.seen_to(path)
         )
         return {
             "rows": list(map(self._row, found[:_MOST_ROWS])),

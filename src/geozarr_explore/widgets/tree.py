@@ -6,6 +6,7 @@ import threading
 from typing import Any
 
 from geozarr_explore.catalog.catalog import Catalog
+from geozarr_explore.catalog.roles import DATA
 from geozarr_explore.model import paths
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.finding import Finding
@@ -46,7 +47,8 @@ class Tree(Panel):
         rows = self._visible()
         start = max(0, min(start, len(rows) - count))
         shown = rows[start : start + min(count, _MOST_ROWS)]
-        if self._can_resolve_unasked():
+        if self.catalog.nodes.is_at_hand:
+            # In a store too large to search unasked, References lists those of the nodes seen.
             for document, *_ in shown:
                 self.catalog.references.of(document)
         is_search = self._matches is not None
@@ -60,7 +62,7 @@ class Tree(Panel):
     @request
     def toggle(self, path: str, expand: bool) -> None:
         if expand:
-            self.catalog.children(path)
+            self.catalog.listing.children(path)
         self._change({path}, expand)
 
     @request
@@ -73,22 +75,16 @@ class Tree(Panel):
                 if paths.is_within(group, self.catalog.root)
             ]
             for group in reversed(above):
-                self.catalog.children(group)
+                self.catalog.listing.children(group)
             self._change(set(above), True)
         return next((at for at, row in enumerate(self._visible()) if row[0].path == path), -1)
 
     @request
     def search(self, text: str) -> None:
-        found = self.catalog.search(text) if text.strip() else None
+        found = self.catalog.listing.search(text) if text.strip() else None
         current_job().check()
         self._matches = (
             None if found is None else [(d, 0, at, len(found)) for at, d in enumerate(found)]
-        )
-
-    def _can_resolve_unasked(self) -> bool:
-        return (
-            not self.catalog.source.remote
-            or self.catalog.root in self.catalog.hierarchy.consolidated
         )
 
     def _change(self, groups: set[str], expand: bool) -> None:
@@ -104,9 +100,9 @@ class Tree(Panel):
             catalog = self.catalog
             expanded, groups, total = set[str](), [catalog.root], 1
             while groups and (
-                not expanded or (self._can_resolve_unasked() and len(groups) < _ROWS_AT_FIRST)
+                not expanded or (catalog.nodes.is_at_hand and len(groups) < _ROWS_AT_FIRST)
             ):
-                children = [child for group in groups for child in catalog.children(group)]
+                children = [child for group in groups for child in catalog.listing.children(group)]
                 total += len(children)
                 if expanded and total > _ROWS_AT_FIRST:
                     break
@@ -138,7 +134,7 @@ class Tree(Panel):
         is_open = path in self._open_groups()
         is_empty = catalog.hierarchy.is_listed(path) and not catalog.hierarchy.children(path)
         is_branch = document.kind != "array" and self._matches is None and not is_empty
-        role = catalog.references.role(document) if document.kind == "array" else ""
+        role = catalog.roles.at_a_glance(document) if document.kind == "array" else DATA
         note = summary(catalog, document)
         if document.kind == "group" and (is_empty or path in catalog.hierarchy.unlistable):
             note = "cannot be listed" if path in catalog.hierarchy.unlistable else "empty"
@@ -152,7 +148,7 @@ class Tree(Panel):
             "siblings": siblings,
             "expanded": is_open if is_branch else None,
             "note": note,
-            "role": role.replace("_", " ") if role != "data" else "",
+            "role": "" if role == DATA else role.replace("_", " "),
             "title": headline(document),
             "badge": "error" if document.kind == "damaged" else badge,
         }

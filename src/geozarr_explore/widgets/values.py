@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geozarr_explore.api.nodes import Array, Group
-from geozarr_explore.catalog.selecting import select_cells
+from geozarr_explore.catalog.readable import sizes_of
 from geozarr_explore.export.snippets import call
 from geozarr_explore.export.table import to_csv
+from geozarr_explore.fields.selection import select_cell, select_cells
 from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.text import shorten
 from geozarr_explore.packing.digits import stored_text
@@ -47,27 +48,26 @@ class ValuesPanel(Panel):
 
     @request
     def describe(self, path: str) -> dict[str, Any]:
-        array, variable = self.array(path), self.catalog.variable(path)
-        findings = [*variable.recipe[1], *(doubt.finding for doubt in variable.doubts)]
+        array, field = self.array(path), self.field(path)
         return {
-            "dims": list(variable.sizes.items()),
-            "shown": variable.plane.dims if variable.plane else array.dims,
+            "dims": list(sizes_of(field).items()),
+            "shown": field.plane.dims if field.plane else array.dims,
             "stored": str(array.stored_dtype),
             "units": array.units,
             "readings": array.readings,
-            "doubts": [finding.message for finding in findings if finding.severity != "info"],
+            "doubts": [f.message for f in field.decoding_findings if f.severity != "info"],
         }
 
     @request
     def units(self, path: str) -> list[str]:
-        recipe = self.catalog.variable(path).decoder.recipe
+        recipe = self.field(path).decoder.recipe
         return customary_units(recipe.units) if recipe.is_numeric and not recipe.time else []
 
     @request
     def window(self, path: str, window: Window, confirmed: bool = False) -> dict[str, Any]:
-        array, variable, select = self.array(path), self.catalog.variable(path), _select(window)
-        key = dict(zip(array.dims, select_cells(variable, select).key, strict=True))
-        cost = variable.cost(list(key.values()))
+        array, field, select = self.array(path), self.field(path), _select(window)
+        key = dict(zip(array.dims, select_cells(field, select).key, strict=True))
+        cost = field.cost(list(key.values()))
         if not (confirmed or self.unasked(cost)):
             return {"cost": str(cost)}
         values = array.read(select, **_decoding(window))
@@ -82,7 +82,7 @@ class ValuesPanel(Panel):
         return {
             "cells": cells,
             "shape": values.raw.shape,
-            "labels": {dim: coordinate_labels(variable, dim, along) for dim, along in key.items()},
+            "labels": {dim: coordinate_labels(field, dim, along) for dim, along in key.items()},
             "decoded": str(values.decoded.dtype),
             "histograms": [_histogram(values.raw, values), _histogram(values.decoded, values)],
             "readings": {name: _span(read) for name, read in others.items()},
@@ -98,9 +98,7 @@ class ValuesPanel(Panel):
     @request
     def locate(self, path: str, dim: str, text: str) -> int:
         """The index nearest to a coordinate that was typed."""
-        variable = self.catalog.variable(path)
-        key = select_cells(variable, None, {dim: text.strip()}).key
-        return int(key[variable.dims.index(dim)][0])
+        return select_cell(self.field(path), None, {dim: text.strip()})[dim]
 
     @request
     def csv(self, path: str, window: Window) -> str:
@@ -112,17 +110,16 @@ class ValuesPanel(Panel):
         return [call("node.read", _select(state), **_decoding(state))]
 
     def _table(self, path: str, window: Window) -> Iterator[list[Any]]:
-        variable, select = self.catalog.variable(path), _select(window)
+        field, select = self.field(path), _select(window)
         values = self.array(path).read(select, **_decoding(window))
-        key = select_cells(variable, select).key
+        key = select_cells(field, select).key
         labels = [
-            coordinate_labels(variable, dim, along)
-            for dim, along in zip(variable.dims, key, strict=True)
+            coordinate_labels(field, dim, along) for dim, along in zip(field.dims, key, strict=True)
         ]
         unit = f" ({values.units})" if values.units else ""
         yield [
-            *(f"{dim} index" for dim in variable.dims),
-            *variable.dims,
+            *(f"{dim} index" for dim in field.dims),
+            *field.dims,
             "stored",
             f"decoded{unit}",
             "status",
@@ -173,11 +170,9 @@ def _ends(values: Values) -> list[str]:
 
 def _span(values: Values) -> str:
     missing = int((~_good_cells(values)).sum())
-    span = " to ".join(dict.fromkeys(_ends(values))) + f" {values.units}" * (
-        values.units not in (None, "1")
-    )
-    return (
-        "all missing"
-        if missing == values.raw.size
-        else span + f", {missing} missing" * bool(missing)
-    )
+    if missing == values.raw.size:
+        return "all missing"
+    span = " to ".join(dict.fromkeys(_ends(values)))
+    if values.units not in (None, "1"):
+        span += f" {values.units}"
+    return f"{span}, {missing} missing" if missing else span

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,20 @@ class Points:
     axes: tuple[int, int]
     rows: NDArray[np.int64]
     columns: NDArray[np.int64]
+
+
+#: What a read takes: indices along every dimension, for their outer product, or scattered cells.
+Key = Sequence[Indices] | Points
+
+
+def whole_key(shape: Sequence[int]) -> list[range]:
+    """The key of every cell."""
+    return [range(size) for size in shape]
+
+
+def cell_key(index: Iterable[int]) -> list[range]:
+    """The key of one cell."""
+    return [range(at, at + 1) for at in index]
 
 
 @dataclass(frozen=True)

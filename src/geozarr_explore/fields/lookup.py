@@ -1,4 +1,4 @@
-"""From coordinate values, dates and labels to indices."""
+"""From coordinate values, dates and labels to indices, for `selection.py` alone."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from geozarr_explore.catalog.coordinates import Coordinate
+from geozarr_explore.catalog.coordinate import Coordinate
 from geozarr_explore.model.errors import SelectionError
-from geozarr_explore.model.selection import Indices
+from geozarr_explore.model.indices import Indices
 
 
 def by_value(coordinate: Coordinate, value: Any, where: str) -> int | Indices:
@@ -38,7 +38,7 @@ class _Axis:
     def __init__(self, coordinate: Coordinate, written: NDArray[Any], where: str) -> None:
         self._coordinate, self._dtype, self._where = coordinate, written.dtype, where
         self._regular = coordinate.regular
-        self._is_longitude = coordinate.position_role == "X"
+        self._is_longitude = coordinate.ground_direction == "X"
         if written.dtype.kind == "M":
             written = np.where(np.isnat(written), np.nan, written.astype("M8[us]").astype(float))
         self._numbers: NDArray[np.float64] = written.astype(float)
@@ -79,7 +79,7 @@ class _Axis:
             stop += sign * 360
         low, high = sorted((start, stop))
         if self._is_longitude and high - low < 360 and self._coordinate.shape[0] < 2**24:
-            every = self._regular.values() if self._regular else numbers
+            every = self._regular.centres() if self._regular else numbers
             east_of_low = (every - low + 1e-9) % 360
             found = np.flatnonzero(east_of_low <= high - low + 2e-9)
             found = found[np.argsort(sign * east_of_low[found], kind="stable")]

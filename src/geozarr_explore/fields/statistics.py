@@ -1,24 +1,26 @@
-"""Statistics of a whole array in one pass and bounded memory, on Dask where a client is active."""
+"""Statistics of a whole field in one pass and bounded memory, on Dask where a client is active."""
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
 import math
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from geozarr_explore.catalog.variable import Variable
+from geozarr_explore.fields.protocol import Field
 from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.job import current_job
 from geozarr_explore.model.text import html_table
 from geozarr_explore.packing.time import NOT_A_TIME
 
 _BLOCK_CELLS = 2**21
+_BLOCK_CHUNKS = 4096
 _BINS = 64
 _TASKS_IN_FLIGHT = 128
 
@@ -47,7 +49,9 @@ class Statistics:
     mean: float
     std: float
     units: str | None
-    histogram: tuple[NDArray[np.int64], NDArray[np.float64]] = field(repr=False, compare=False)
+    histogram: tuple[NDArray[np.int64], NDArray[np.float64]] = dataclasses.field(
+        repr=False, compare=False
+    )
 
     def _repr_html_(self) -> str:
         counts = [(name, f"{getattr(self, name):,}") for name in ("count", "missing", "absent")]
@@ -68,7 +72,7 @@ class _Part:
     mean: float = 0.0
     squares: float = 0.0
     exponent: int = -1000
-    bins: dict[int, int] = field(default_factory=dict)
+    bins: dict[int, int] = dataclasses.field(default_factory=dict)
 
     def __add__(self, other: _Part) -> _Part:
         count = self.count + other.count
@@ -92,14 +96,15 @@ class _Part:
         )
 
 
-def _summarise(variable: Variable, key: tuple[range, ...]) -> _Part:
-    stored = variable.reader.read(key, keep=False)
-    absent = 0 if stored.absent is None else int(stored.absent.sum())
-    raw, mask, repeats = stored.raw.reshape(-1), stored.absent, 1
-    if mask is not None and absent == raw.size:
-        raw, mask, repeats = raw[:1], mask.reshape(-1)[:1], absent
-    values = variable.decoder.numbers(raw, mask)
-    if variable.decoder.recipe.time is not None:
+def _summarise(field: Field, key: tuple[range, ...]) -> _Part:
+    cells = field.read(key, keep=False).rearranged(np.ravel)
+    absent = 0 if cells.absent is None else int(cells.absent.sum())
+    repeats = 1
+    if cells.is_unwritten:
+        # Every cell decodes alike, so one stands for them all.
+        cells, repeats = cells.rearranged(lambda values: values[:1]), absent
+    values = cells.numbers()
+    if field.decoder.recipe.time is not None:
         values = values[values != NOT_A_TIME]
     values = (values[~np.isnan(values)] if values.dtype.kind == "f" else values).astype(np.float64)
     if not values.size:
@@ -128,16 +133,14 @@ def _histogram(values: NDArray[np.float64]) -> tuple[int, dict[int, int]]:
     return exponent, {first + n: int(k) for n, k in enumerate(np.bincount(numbers)) if k}
 
 
-def _block_shape(variable: Variable) -> list[int]:
+def _block_shape(field: Field) -> list[int]:
     """Whole chunks, grown along the last dimensions first."""
-    layout = variable.layout
-    most = min(
-        _BLOCK_CELLS,
-        int(variable.catalog.limits.read_bytes // max(layout.stored_dtype.itemsize, 1)),
-    )
-    block, room = list(layout.chunks), min(max(1, most // math.prod(layout.chunks)), 4096)
+    item_bytes = max(field.decoder.recipe.stored_dtype.itemsize, 1)
+    most_cells = min(_BLOCK_CELLS, int(field.limits.read_bytes // item_bytes))
+    room = min(max(1, most_cells // math.prod(field.chunks)), _BLOCK_CHUNKS)
+    block = list(field.chunks)
     for axis in reversed(range(len(block))):
-        taken = max(1, min(room, math.ceil(layout.shape[axis] / block[axis])))
+        taken = max(1, min(room, math.ceil(field.shape[axis] / block[axis])))
         block[axis] *= taken
         room //= taken
     return block
@@ -152,19 +155,19 @@ def _keys(shape: tuple[int, ...], block: list[int]) -> Iterator[tuple[range, ...
             yield (range(start, min(start + block[0], shape[0])), *rest)
 
 
-def _parts(variable: Variable, keys: Iterator[tuple[range, ...]]) -> Iterable[_Part]:
+def _parts(field: Field, keys: Iterator[tuple[range, ...]]) -> Iterable[_Part]:
     distributed = sys.modules.get("distributed")
     try:
         client = distributed and distributed.default_client()
     except ValueError:
         client = None
     if not client or not distributed:
-        yield from (_summarise(variable, key) for key in keys)
+        yield from (_summarise(field, key) for key in keys)
         return
 
     def submit(count: int) -> list[Any]:
         return [
-            client.submit(_summarise, variable, key, pure=False)
+            client.submit(_summarise, field, key, pure=False)
             for key in itertools.islice(keys, count)
         ]
 
@@ -174,35 +177,36 @@ def _parts(variable: Variable, keys: Iterator[tuple[range, ...]]) -> Iterable[_P
         yield future.result()
 
 
-def statistics(variable: Variable) -> Statistics:
-    if variable.layout.dtype.kind not in "biuf" and not variable.layout.unreadable:
-        raise SelectionError(
-            f"{variable.path} holds {variable.layout.dtype}, which has no statistics. Use read()."
-        )
-    block, job, total = _block_shape(variable), current_job(), _Part()
+def statistics(field: Field) -> Statistics:
+    """Read the field a block at a time, and merge what each gives."""
+    dtype = field.decoder.recipe.array_dtype
+    if dtype.kind not in "biuf" and not field.unreadable:
+        raise SelectionError(f"{field.path} holds {dtype}, which has no statistics. Use read().")
+    block, job, total = _block_shape(field), current_job(), _Part()
     blocks = math.prod(
-        math.ceil(size / step) for size, step in zip(variable.shape, block, strict=True)
+        math.ceil(size / step) for size, step in zip(field.shape, block, strict=True)
     )
-    for done, part in enumerate(_parts(variable, _keys(variable.shape, block)), 1):
+    for done, part in enumerate(_parts(field, _keys(field.shape, block)), 1):
         total += part
-        job.report(f"Statistics of {variable.path}", done, blocks)
-    numbers = range(min(total.bins, default=0), max(total.bins, default=-1) + 1)
-    counts = np.array([total.bins.get(number, 0) for number in numbers], np.int64)
-    with np.errstate(over="ignore"):
-        edges = np.ldexp(np.arange(numbers.start, numbers.stop + 1).astype(float), total.exponent)
-    std = math.sqrt(total.squares / max(total.count, 1))
-    low, high, mean, std = (
-        (total.low, total.high, total.mean, std) if total.count else (math.nan,) * 4
-    )
-    missing = math.prod(variable.shape) - total.count
+        job.report(f"Statistics of {field.path}", done, blocks)
+    if not total.count:
+        total = dataclasses.replace(total, low=math.nan, high=math.nan, mean=math.nan)
     return Statistics(
-        total.count,
-        missing,
-        total.absent,
-        low,
-        high,
-        mean,
-        std,
-        variable.decoder.units,
-        (counts, edges),
+        count=total.count,
+        missing=math.prod(field.shape) - total.count,
+        absent=total.absent,
+        min=total.low,
+        max=total.high,
+        mean=total.mean,
+        std=math.sqrt(total.squares / total.count) if total.count else math.nan,
+        units=field.decoder.units,
+        histogram=_counts_and_edges(total),
     )
+
+
+def _counts_and_edges(part: _Part) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    numbers = range(min(part.bins, default=0), max(part.bins, default=-1) + 1)
+    counts = np.array([part.bins.get(number, 0) for number in numbers], np.int64)
+    with np.errstate(over="ignore"):
+        edges = np.ldexp(np.arange(numbers.start, numbers.stop + 1).astype(float), part.exponent)
+    return counts, edges

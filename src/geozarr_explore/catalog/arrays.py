@@ -1,0 +1,111 @@
+"""Finding the arrays that a node names, in its own store or in one that may be followed."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from geozarr_explore.catalog.dimensions import UNNAMED
+from geozarr_explore.catalog.links import satisfies
+from geozarr_explore.catalog.nodes import Nodes
+from geozarr_explore.catalog.stored_array import StoredArray
+from geozarr_explore.conventions.facts import Link
+from geozarr_explore.conventions.ref import as_link
+from geozarr_explore.model import paths
+from geozarr_explore.model.document import Document
+from geozarr_explore.model.errors import CancelledError, Error
+
+
+class ExternalTarget(NamedTuple):
+    """What following a link to another store gave: the store and its node, as far as it got."""
+
+    nodes: Nodes | None = None
+    document: Document | None = None
+    error: Error | None = None
+
+
+class Arrays:
+    """Keeps one `StoredArray` for each array of the store `nodes`."""
+
+    def __init__(self, nodes: Nodes) -> None:
+        self.nodes = nodes
+        self._arrays: dict[Document, StoredArray] = {}
+        self._dimension_arrays: dict[Document, dict[str, StoredArray]] = {}
+        self._external: dict[Link, ExternalTarget] = {}
+        self._others: dict[Nodes, Arrays] = {}
+
+    def of(self, document: Document) -> StoredArray:
+        """Raises `StoreError` if the node is no array."""
+        if document not in self._arrays:
+            self._arrays.setdefault(document, StoredArray(self.nodes, document))
+        return self._arrays[document]
+
+    def in_store(self, nodes: Nodes) -> Arrays:
+        """These arrays, or those of a store that a reference has led to."""
+        if nodes is self.nodes:
+            return self
+        return self._others.setdefault(nodes, Arrays(nodes))
+
+    def linked(self, link: Link) -> StoredArray | None:
+        """The array that a link reaches."""
+        if link.uri is not None:
+            return self._in_other_store(link)
+        if link.pointer is not None:
+            return self._through_pointer(link)
+        target = self.nodes.links.target(link)
+        return self.of(target) if target is not None and target.kind == "array" else None
+
+    def along_dimensions(self, array: StoredArray) -> dict[str, StoredArray]:
+        """The array that is named after each dimension and is as long, if there is one."""
+        if array.document not in self._dimension_arrays:
+            self._dimension_arrays[array.document] = self._search_dimensions(array)
+        return self._dimension_arrays[array.document]
+
+    def external(self, link: Link) -> ExternalTarget:
+        """Follow a link to another store. A host that fails is not tried again for this link."""
+        if link not in self._external:
+            try:
+                other = self.nodes.other_store(str(link.uri))
+                self._external[link] = ExternalTarget(other, other.find(link.text.lstrip("/")))
+            except CancelledError:
+                raise
+            except Error as error:
+                self._external[link] = ExternalTarget(error=error)
+        return self._external[link]
+
+    def _in_other_store(self, link: Link) -> StoredArray | None:
+        if not self.nodes.opening.follow_external:
+            return None
+        other, target, _ = self.external(link)
+        if other is None or target is None or target.kind != "array" or not satisfies(target, link):
+            return None
+        return self.in_store(other).of(target)
+
+    def _through_pointer(self, link: Link) -> StoredArray | None:
+        """A pointer names JSON, which leads on to an array only if it is a link itself."""
+        claim = self.nodes.links.pointed_at(link)
+        if claim is None or self.nodes.links.runaway_chain(link) is not None:
+            return None
+        following = as_link(claim.value, claim.path, claim.attribute)
+        return None if following is None else self.linked(following)
+
+    def _search_dimensions(self, array: StoredArray) -> dict[str, StoredArray]:
+        """CF 2.7: in the array's group, and then in each group above."""
+        claimed = {axis.axis for axis in array.facts.axes}
+        wanted = {
+            dim: size
+            for dim, size in zip(array.dims, array.shape, strict=True)
+            if dim not in claimed and not dim.startswith(UNNAMED) and "/" not in dim
+        }
+        hierarchy, found = self.nodes.hierarchy, {}
+        for group in paths.ancestors(array.path):
+            hierarchy.fetch(paths.child(group, dim) for dim in wanted)
+            for dim, size in list(wanted.items()):
+                document = hierarchy.known(paths.child(group, dim))
+                if document is None or document.shape != (size,):
+                    continue
+                del wanted[dim]
+                namesake = self.of(document)
+                lies_along_it = namesake.dims in ((dim,), (f"{UNNAMED}0",))
+                if lies_along_it and document is not array.document:
+                    found[dim] = namesake
+        return found

@@ -1,0 +1,152 @@
+"""A coordinate, whichever convention it came from."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geozarr_explore.catalog.directions import geographic_direction
+from geozarr_explore.catalog.readable import Readable
+from geozarr_explore.conventions.facts import Claim
+from geozarr_explore.geometry.axes import RegularAxis
+from geozarr_explore.model.errors import PackingError
+from geozarr_explore.model.indices import Indices, whole_key
+from geozarr_explore.packing.digits import stored_text
+from geozarr_explore.packing.time import TimeUnits, format_date, parse_time_units
+
+
+class Geolocated(NamedTuple):
+    """What the ``geolocation`` convention says of an array: "X" or "Y", and in which CRS."""
+
+    direction: str
+    crs: Claim | None
+
+
+@dataclass(frozen=True, eq=False)
+class Coordinate:
+    """Values along `dims`, held by exactly one of `regular`, `listed` and `array`.
+
+    Attributes
+    ----------
+    source
+        Where they came from, in words.
+    bounds, offsets
+        The edges of the cells: an array of them, or their distances from each value.
+    terms
+        The terms of a parametric formula, by their names in it.
+    written
+        For a coordinate that a transform gives, the store's own along that dimension.
+    """
+
+    name: str
+    dims: tuple[str, ...]
+    attrs: dict[str, Any]
+    source: str
+    regular: RegularAxis | None = None
+    listed: NDArray[Any] | None = None
+    array: Readable | None = None
+    bounds: Readable | None = None
+    offsets: tuple[float, float] | None = None
+    terms: dict[str, Coordinate] = field(default_factory=dict)
+    written: Coordinate | None = None
+    geolocated: Geolocated | None = None
+
+    @property
+    def identity(self) -> Hashable:
+        """Equal for the coordinates of two arrays, if they are one and the same."""
+        if self.array is not None:
+            return self.array.identity
+        values = self.regular or tuple(self.numbers().ravel().tolist())
+        return values, self.name, self.units, str(self.attrs.get("calendar"))
+
+    @property
+    def is_axis(self) -> bool:
+        """Whether it is the coordinate of the dimension that it is named after."""
+        return self.dims == (self.name,)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        if not self.dims:
+            return ()
+        if self.array is not None:
+            return self.array.shape
+        return self.numbers().shape if self.regular is None else (self.regular.size,)
+
+    @property
+    def units(self) -> str | None:
+        return str(self.attrs["units"]) if self.attrs.get("units") else None
+
+    @property
+    def time(self) -> TimeUnits | None:
+        return parse_time_units(self.units, str(self.attrs.get("calendar") or "standard"))
+
+    @property
+    def ground_direction(self) -> str:
+        """X or Y if this gives the position of cells on the ground."""
+        if self.geolocated is not None:
+            return self.geolocated.direction
+        return geographic_direction(self.name, self.attrs)
+
+    def numbers(self, indices: Indices | None = None) -> NDArray[Any]:
+        """The values, with times as numbers. `indices` selects along a single dimension."""
+        if self.array is not None:
+            key = whole_key(self.array.shape) if indices is None else [indices]
+            numbers = self.array.read(key).numbers()
+        elif self.regular is not None:
+            numbers = self.regular.centres(indices)
+        else:
+            listed = np.asarray(self.listed)
+            numbers = listed if indices is None else listed[indices]
+        return numbers if self.dims else numbers.reshape(())
+
+    def values(self, indices: Indices | None = None) -> NDArray[Any]:
+        """The values, with times as dates."""
+        numbers = self.numbers(indices)
+        return self.time.decode(numbers) if self.time and numbers.dtype.kind in "iuf" else numbers
+
+    def labels(self, indices: Indices | None = None) -> list[str]:
+        """The values as text."""
+        values = self.values(indices).reshape(-1)
+        if self.time or values.dtype.kind == "M":
+            return [value if isinstance(value, str) else format_date(value) for value in values]
+        if values.dtype == np.float64:
+            return [f"{value:z.10g}" for value in values]
+        return [stored_text(value) for value in values]
+
+    def positions(self) -> NDArray[Any] | None:
+        """The numbers, if they are evidence of where cells lie.
+
+        Times and text are not, nor are values that cannot be decoded or were never written. A
+        fault of the host is raised, so that an outage does not pass for a lack of coordinates.
+        """
+        if self.time or (self.array is not None and self.array.unreadable):
+            return None
+        if self.array is None:
+            numbers = self.numbers()
+        else:
+            try:
+                cells = self.array.read(whole_key(self.array.shape))
+                numbers = cells.numbers()
+            except PackingError:
+                return None
+            # Writers drop a chunk that holds only the fill value, as a single 0 may.
+            if cells.is_unwritten and numbers.size > 1:
+                return None
+        return numbers if numbers.dtype.kind in "iuf" else None
+
+
+class Attachment(NamedTuple):
+    """A cell measure or an ancillary variable. `label` is its key, as in "area: areacella"."""
+
+    role: str
+    label: str
+    coordinate: Coordinate
+
+
+def axis_among(coordinates: Iterable[Coordinate], dim: str) -> Coordinate | None:
+    """The coordinate of a dimension."""
+    return next((found for found in coordinates if found.name == dim and found.is_axis), None)

@@ -1,0 +1,85 @@
+"""The deep rule that compares consolidated with live metadata."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+
+from geozarr_explore.catalog.catalog import Catalog
+from geozarr_explore.model import paths
+from geozarr_explore.model.document import Document
+from geozarr_explore.model.finding import Finding
+from geozarr_explore.model.text import quote
+from geozarr_explore.storage.hierarchy import Hierarchy
+from geozarr_explore.storage.layout import parse_layout
+
+
+def is_consolidated(catalog: Catalog, document: Document) -> bool:
+    """Whether a node came from consolidated metadata."""
+    groups = catalog.hierarchy.consolidated
+    return document.path in groups or paths.parent(document.path) in groups
+
+
+def _essence(document: Document) -> dict[str, str]:
+    """What readers act on. Writers spell defaults differently when they consolidate."""
+    facts = {f"attribute {key}": value for key, value in document.attrs.items()}
+    if document.kind == "array":
+        layout = parse_layout(document)
+        facts |= {
+            "shape": layout.shape,
+            "data type": layout.dtype,
+            "chunks": (layout.chunks, layout.shards),
+        }
+        facts |= {"fill_value": layout.fill, "codecs": [codec.name for codec in layout.codecs]}
+        settings = [
+            (c.configuration.get("scale", 1), c.configuration.get("offset", 0))
+            for c in layout.packing_codecs
+        ]
+        facts |= {
+            "packing": (settings, layout.stored_dtype),
+            "dimension_names": document.metadata.get("dimension_names") or None,
+        }
+    return {key: json.dumps(value, sort_keys=True, default=str) for key, value in facts.items()}
+
+
+def stale_nodes(catalog: Catalog, documents: Sequence[Document]) -> Iterator[Finding]:
+    """Consolidated nodes that differ from their own files, and nodes that were left out."""
+    if not documents:
+        return
+    live = Hierarchy(catalog.source, consolidated=False)
+    live.fetch(["/"])
+    live.fetch(document.path for document in documents)
+    groups = [d.path for d in documents if d.kind == "group" and live.known(d.path)]
+    live.list_groups(groups)
+    fix = "Run zarr.consolidate_metadata(store). Until then, open it with consolidated=False."
+    for document in documents:
+        current, path = live.known(document.path), document.path
+        if current is None and document.metadata:
+            message = (
+                f"{path} is in the consolidated metadata, but has no metadata file of its own."
+            )
+            yield Finding(
+                "consolidated-stale",
+                "warning",
+                path,
+                message,
+                "Restore the file, or consolidate again.",
+            )
+        elif current is not None:
+            old, new = _essence(document), _essence(current)
+            if changed := [key for key in {**old, **new} if old.get(key) != new.get(key)]:
+                listed = "; ".join(
+                    f"{key} is {new.get(key, 'absent')[:60]}, not {old.get(key, 'absent')[:60]}"
+                    for key in changed[:3]
+                )
+                message = f"The consolidated metadata of {path} is out of date: {listed}."
+                yield Finding("consolidated-stale", "error", path, message, fix)
+    for group in groups:
+        if extra := [
+            child.name for child in live.children(group) if not catalog.hierarchy.known(child.path)
+        ]:
+            message = (
+                f"{group} holds {quote(extra)}, which the consolidated metadata leaves out, so "
+                "readers do not see them."
+            )
+            yield Finding("consolidated-stale", "warning", group, message, fix)

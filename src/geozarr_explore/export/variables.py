@@ -1,0 +1,87 @@
+"""Single xarray variables: lazy cells, dates, and grid mappings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import xarray as xr
+from affine import Affine
+from numpy.typing import NDArray
+
+from geozarr_explore.catalog.readable import Readable
+from geozarr_explore.conventions.cf import GRID_MAPPING_KEYS
+from geozarr_explore.export.attributes import packing_attributes, packing_encoding, plain_attributes
+from geozarr_explore.export.lazy_array import CellsArray, Form
+from geozarr_explore.geometry.crs import cf_attributes
+from geozarr_explore.packing.time import TimeUnits
+
+if TYPE_CHECKING:
+    from pyproj import CRS
+
+#: Its type parameters differ between the xarray releases that are supported.
+XarrayVariable = Any
+
+#: What xarray calls the calendars that it does not know. Leap seconds are already taken out.
+_CALENDARS = {"utc": "standard", "tai": "proleptic_gregorian"}
+
+
+def lazy_variable(array: Readable, dims: Iterable[str], form: Form) -> XarrayVariable:
+    """With the attributes and the encoding that write it back as it was."""
+    dims, attrs, decoder = tuple(dims), plain_attributes(array.attrs), array.decoder
+    chunks = (min(chunk, max(n, 1)) for chunk, n in zip(array.chunks, array.shape, strict=True))
+    encoding: dict[str, Any] = {"preferred_chunks": dict(zip(dims, chunks, strict=True))}
+    if form == "stored":
+        attrs |= packing_attributes(decoder)
+    else:
+        encoding |= packing_encoding(decoder)
+    if form == "decoded" and decoder.recipe.time is not None:
+        attrs = _without_time_units(attrs)
+        encoding |= _time_encoding(decoder.recipe.time)
+    return xr.Variable(dims, CellsArray(array, form).lazily(), attrs, encoding)
+
+
+def eager_variable(
+    dims: Iterable[Any], values: NDArray[Any], attrs: dict[Any, Any], time: TimeUnits | None
+) -> XarrayVariable:
+    """Values that have been read. If they are dates, `time` is what they were counted in."""
+    values = _in_nanoseconds(values)
+    if time is None or values.dtype.kind not in "MO":
+        return xr.Variable(dims, values, attrs)
+    return xr.Variable(dims, values, _without_time_units(attrs), _time_encoding(time))
+
+
+def grid_mapping_variable(
+    crs: CRS | None, transform: Affine | None = None, written: Readable | None = None
+) -> XarrayVariable:
+    """A CF grid mapping that rioxarray and GDAL read too. `written` is the store's own."""
+    attrs = {} if written is None else plain_attributes(written.attrs)
+    attrs = {key: value for key, value in attrs.items() if key not in GRID_MAPPING_KEYS}
+    if crs is not None:
+        attrs |= cf_attributes(crs)
+        attrs["spatial_ref"] = attrs["crs_wkt"]
+    if transform is not None:
+        attrs["GeoTransform"] = " ".join(str(float(number)) for number in transform.to_gdal())
+    return xr.Variable((), 0, attrs)
+
+
+def _in_nanoseconds(values: NDArray[Any]) -> NDArray[Any]:
+    """xarray's own resolution for dates, where they fit it."""
+    if values.dtype.kind != "M":
+        return values
+    fine = values.astype("M8[ns]")
+    return fine if np.array_equal(fine.astype(values.dtype), values, equal_nan=True) else values
+
+
+def _without_time_units(attrs: dict[Any, Any]) -> dict[Any, Any]:
+    """xarray keeps the units of decoded dates in the encoding."""
+    return {key: value for key, value in attrs.items() if key not in ("units", "calendar")}
+
+
+def _time_encoding(time: TimeUnits) -> dict[str, Any]:
+    return {
+        "units": f"{time.unit} since {time.since}",
+        "calendar": _CALENDARS.get(time.calendar, time.calendar),
+        "dtype": np.dtype(np.int64 if time.unit == "nanoseconds" else np.float64),
+    }

@@ -1,0 +1,1 @@
+"""Decoded numbers on a geometry: the protocol, its kinds, selection and statistics."""

@@ -1,0 +1,53 @@
+"""A grid of equal cells, upright or rotated."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from affine import Affine
+
+from geozarr_explore.geometry import transforms
+from geozarr_explore.geometry.axes import Floats, RegularAxis
+from geozarr_explore.geometry.protocol import Description, Geometry, UprightAxes
+
+if TYPE_CHECKING:
+    from pyproj import CRS
+
+
+class AffineGeometry(Geometry):
+    """One transform takes (column, row) at cell corners to (x, y)."""
+
+    transform: Affine
+
+    def __init__(self, transform: Affine, shape: tuple[int, int], crs: CRS | None) -> None:
+        self.transform, self.shape, self.crs = transform, shape, crs
+        self.bounds = transforms.bounds_of(transform, shape)
+        if transform.b == transform.d == 0:
+            first_x, first_y = transform @ (0.5, 0.5)
+            self.upright_axes = UprightAxes(
+                y=RegularAxis(first_y, transform.e, shape[0]),
+                x=RegularAxis(first_x, transform.a, shape[1]),
+            )
+
+    @property
+    def cell_size(self) -> tuple[float, float]:
+        return transforms.cell_size(self.transform)
+
+    def to_indices(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        with np.errstate(invalid="ignore"):
+            columns, rows = _applied(~self.transform, self.wrapped(x), y)
+        return rows, columns
+
+    def from_indices(self, rows: Floats, columns: Floats) -> tuple[Floats, Floats]:
+        return _applied(self.transform, columns, rows)
+
+    def describe(self) -> Description:
+        numbers = (str(n).removesuffix(".0") for n in transforms.coefficients(self.transform))
+        return Description("Transform", ", ".join(numbers), has_equal_cells=True)
+
+
+def _applied(transform: Affine, first: Any, second: Any) -> tuple[Any, Any]:
+    """`Affine` takes whole arrays, although its annotations know only numbers."""
+    one, other = transform @ (first, second)
+    return one, other

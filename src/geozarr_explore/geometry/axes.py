@@ -1,0 +1,116 @@
+"""Cell centres along one axis: evenly spaced, or not."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geozarr_explore.model.indices import Indices
+
+Floats = NDArray[np.float64]
+
+
+class Axis(Protocol):
+    """The cells along y or x of an upright grid."""
+
+    @property
+    def step(self) -> float | None:
+        """From one centre to the next; None where that varies."""
+
+    @property
+    def is_descending(self) -> bool:
+        """Whether the centres fall as the index rises."""
+
+    def centres(self, indices: Indices | None = None) -> NDArray[Any]:
+        """The centres of some cells, or of all."""
+
+    def covering(self, low: float, high: float) -> range:
+        """The cells that overlap an interval."""
+
+
+@dataclass(frozen=True)
+class RegularAxis:
+    """Kept as start and step, so that selecting on it is arithmetic however long it is."""
+
+    start: float
+    step: float
+    size: int
+
+    @property
+    def is_descending(self) -> bool:
+        return self.step < 0
+
+    def centres(self, indices: Indices | None = None) -> NDArray[Any]:
+        at = range(self.size) if indices is None else indices
+        positions = np.arange(at.start, at.stop, at.step) if isinstance(at, range) else at
+        return self.start + self.step * positions
+
+    def covering(self, low: float, high: float) -> range:
+        first, last = sorted((edge - self.start) / self.step + 0.5 for edge in (low, high))
+        # An overlap of a rounding error does not count.
+        slack = min(1e-6, (last - first) / 4)
+        first, last = (min(max(at, 0), self.size) for at in (first + slack, last - slack))
+        return range(math.floor(first), math.ceil(last))
+
+    def nearest(self, value: float) -> int:
+        """The index of the nearest centre. Half-way between two the larger wins, as in xarray."""
+        position = min(max((value - self.start) / self.step, 0), self.size - 1)
+        if self.is_descending:
+            return math.ceil(position - 0.5)
+        return math.floor(position + 0.5)
+
+    def between(self, low: float, high: float) -> range:
+        """The indices of the centres from `low` to `high`, both included."""
+        first, last = sorted((edge - self.start) / self.step for edge in (low, high))
+        first, last = min(max(first, 0), self.size), max(min(last, self.size - 1), -1)
+        return range(math.ceil(first - 1e-9), math.floor(last + 1e-9) + 1)
+
+
+class IrregularAxis:
+    """Centres that rise or fall throughout. Each edge lies half-way between two of them."""
+
+    step = None
+
+    def __init__(self, centres: Floats) -> None:
+        self._centres = centres
+        self._edges = _edges_around(centres)
+        self.size = len(centres)
+        self.is_descending = bool(centres[-1] < centres[0])
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        """The lowest and the highest edge."""
+        low, high = sorted(self._edges[[0, -1]].tolist())
+        return low, high
+
+    def centres(self, indices: Indices | None = None) -> Floats:
+        return self._centres if indices is None else self._centres[np.asarray(indices, int)]
+
+    def covering(self, low: float, high: float) -> range:
+        before, after = self._edges[:-1], self._edges[1:]
+        overlaps = (np.maximum(before, after) > low) & (np.minimum(before, after) < high)
+        found = np.flatnonzero(overlaps)
+        return range(int(found[0]), int(found[-1]) + 1) if found.size else range(0)
+
+    def to_index(self, values: Floats) -> Floats:
+        """Fractional indices, counted from the first edge; NaN off the axis."""
+        edges, indices = self._edges, np.arange(self.size + 1.0)
+        if self.is_descending:
+            edges, indices = edges[::-1], indices[::-1]
+        return np.asarray(np.interp(values, edges, indices, left=np.nan, right=np.nan))
+
+    def from_index(self, indices: Floats) -> Floats:
+        """The inverse of `to_index`."""
+        return np.asarray(np.interp(indices, np.arange(self.size + 1), self._edges))
+
+
+def _edges_around(centres: Floats) -> Floats:
+    if len(centres) == 1:
+        return np.array([centres[0] - 0.5, centres[0] + 0.5])
+    inner = (centres[:-1] + centres[1:]) / 2
+    first, last = 2 * centres[0] - inner[0], 2 * centres[-1] - inner[-1]
+    return np.concatenate([[first], inner, [last]])
