@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from geozarr_explore.model.errors import PackingError
 from geozarr_explore.model.numbers import as_number
 from geozarr_explore.model.text import html_table
-from geozarr_explore.packing import design, pasting
+from geozarr_explore.packing import design, writer_metadata
 from geozarr_explore.packing.casting import OUT_OF_RANGE, ROUNDING, cast, holds, type_range
 from geozarr_explore.packing.digits import decimal_places, plain, with_places
 from geozarr_explore.packing.formulas import FORMULAS, Number, decimal, formula
@@ -229,7 +229,20 @@ class Packing:
         ``"zarr"`` gives the list of array-to-array codecs, ``"cf"`` attributes, ``"xarray"`` an
         ``encoding``, ``"fixedscaleoffset"`` a v2 filter, and the others their parameters.
         """
-        return pasting.metadata(self, convention)
+        if convention == "xarray":
+            return writer_metadata.xarray_encoding(
+                self.parameters("cf"), dtype=self.dtype, nodata=self.nodata
+            )
+        parameters = self.parameters(convention)
+        if convention == "zarr":
+            return writer_metadata.zarr_codecs(parameters, dtype=self.dtype, nodata=self.nodata)
+        if convention == "fixedscaleoffset":
+            return writer_metadata.numcodecs_filter(
+                parameters, dtype=self.dtype, decoded_dtype=self.decoded_dtype
+            )
+        return writer_metadata.attributes(
+            parameters, convention=convention, nodata=self.nodata, units=self.units
+        )
 
     def to_units(self, units: str) -> Packing:
         """The same stored integers, decoding to other units.
