@@ -14,10 +14,11 @@ import numpy as np
 from geozarr_explore.model.errors import PackingError, UnitError
 from geozarr_explore.model.limits import format_bytes
 from geozarr_explore.model.numbers import as_number
+from geozarr_explore.packing.arguments import FieldError
 from geozarr_explore.packing.casting import type_range
 from geozarr_explore.packing.digits import plain, stored_text
 from geozarr_explore.packing.formulas import FORMULAS, Number, formula
-from geozarr_explore.packing.packing import FieldError, Packing
+from geozarr_explore.packing.packing import Packing
 from geozarr_explore.packing.units import conversion, customary_units
 
 Form = Mapping[str, str]
@@ -159,7 +160,7 @@ def _warnings(packing: Packing) -> Iterator[str]:
         )
     low, high = type_range(packing.dtype)
     if packing.nodata is not None and low + 1 < packing.nodata < high - 1:
-        lost = float(packing.nodata * packing._step + packing._origin)
+        lost = float(packing._map.decode(int(packing.nodata)))
         yield f"Nodata lies inside the range: {packing._text(lost)} would read as missing."
     if packing.convention == "fixedscaleoffset":
         yield "FixedScaleOffset wraps values that do not fit. The Zarr codecs below refuse them."

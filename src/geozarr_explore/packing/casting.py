@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,8 +10,13 @@ import numpy as np
 from cast_value_rs import cast_array
 from numpy.typing import NDArray
 
+from geozarr_explore.packing.linear import Interval
+
+#: The choices for two settings of ``cast_value``. The first of each is its default.
 ROUNDING = ("nearest-even", "nearest-away", "towards-zero", "towards-positive", "towards-negative")
 OUT_OF_RANGE = (None, "clamp", "wrap")
+#: The largest float32, written with 9 digits, is a little larger than itself.
+_ROUNDING_ALLOWANCE = 1 + 1e-8
 
 
 def cast(
@@ -20,7 +26,7 @@ def cast(
     out_of_range: Any = None,
     scalar_map: Iterable[tuple[Any, Any]] = (),
 ) -> NDArray[Any]:
-    """Raises `ValueError` for a value that does not fit."""
+    """`values` as `dtype`. Raises `ValueError` for a value that does not fit."""
     result: NDArray[Any] = cast_array(
         np.ascontiguousarray(values).reshape(-1),
         target_dtype=dtype,
@@ -31,15 +37,20 @@ def cast(
     return result.reshape(np.shape(values))
 
 
-def type_range(dtype: np.dtype[Any]) -> tuple[Any, Any]:
+def type_range(dtype: np.dtype[Any]) -> Interval:
+    """The lowest and highest finite value of a type, as Python numbers."""
     if dtype.kind == "f":
-        return float(np.finfo(dtype).min), float(np.finfo(dtype).max)
-    return int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
+        floats = np.finfo(dtype)
+        return Interval(float(floats.min), float(floats.max))
+    integers = np.iinfo(dtype)
+    return Interval(int(integers.min), int(integers.max))
 
 
 def holds(dtype: np.dtype[Any], number: int | float) -> bool:
     """Whether `number` is a value of the type; for floats, to within rounding."""
-    low, high = type_range(dtype)
-    if dtype.kind == "f":
-        return not np.isfinite(float(number)) or abs(number) <= high * (1 + 1e-8)
-    return bool(low <= number <= high and not number % 1)
+    limits = type_range(dtype)
+    if dtype.kind != "f":
+        return limits.includes(number) and not number % 1
+    if not math.isfinite(number):
+        return True
+    return bool(abs(number) <= limits.high * _ROUNDING_ALLOWANCE)

@@ -9,9 +9,9 @@ from fractions import Fraction
 from typing import Any
 
 from geozarr_explore.model.errors import PackingError
+from geozarr_explore.packing.linear import ExactMap
 
 Number = int | float
-Line = tuple[Fraction, Fraction]
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,8 @@ class Formula:
     """One convention. The functions take its parameters in the order of `defaults`.
 
     `decode` and `encode` follow the convention's own order of operations, so that they round
-    as its implementations do.
+    as its implementations do. `from_step_and_origin` gives the parameters, and `whole` names
+    those that are integers.
     """
 
     title: str
@@ -27,18 +28,21 @@ class Formula:
     defaults: Mapping[str, Number]
     decode: Callable[..., Any]
     encode: Callable[..., Any]
-    from_line: Callable[[Fraction, Fraction], tuple[Fraction | int, ...]]
+    from_step_and_origin: Callable[[Fraction, Fraction], tuple[Fraction | int, ...]]
     whole: tuple[str, ...] = ()
 
-    def line(self, parameters: Mapping[str, Number]) -> Line:
-        """Step and origin, in exact arithmetic."""
+    def exact_map(self, parameters: Mapping[str, Number]) -> ExactMap:
+        """The step and origin that these parameters mean."""
         exact = [v if name in self.whole else decimal(v) for name, v in parameters.items()]
         origin = Fraction(self.decode(Fraction(0), *exact))
-        return Fraction(self.decode(Fraction(1), *exact)) - origin, origin
+        step = Fraction(self.decode(Fraction(1), *exact)) - origin
+        return ExactMap(step, origin)
 
-    def parameters(self, step: Fraction, origin: Fraction) -> dict[str, Number]:
+    def parameters(self, exact_map: ExactMap) -> dict[str, Number]:
+        """The parameters that mean this map. Raises `PackingError` where there are none."""
         try:
-            values = zip(self.defaults, self.from_line(step, origin), strict=True)
+            exact = self.from_step_and_origin(exact_map.step, exact_map.origin)
+            values = zip(self.defaults, exact, strict=True)
             return {name: int(v) if name in self.whole else float(v) for name, v in values}
         except OverflowError:
             raise PackingError(f"In {self.title}, a parameter would not fit in float64.") from None
@@ -50,10 +54,12 @@ def decimal(number: Number) -> Fraction:
 
 
 def _power(base: int, exponent: int, like: Any) -> Any:
+    """A power that is exact where the value it meets, `like`, is exact."""
     return Fraction(base) ** exponent if isinstance(like, Fraction) else float(base) ** exponent
 
 
 def _to_grib(step: Fraction, origin: Fraction) -> tuple[Fraction | int, ...]:
+    """GRIB's parameters, with the decimal scale nearest 0 that leaves a power of 2."""
     for digits in sorted(range(-30, 31), key=abs) if step > 0 else ():
         scaled = step * Fraction(10) ** digits
         binary = round(math.log2(scaled.numerator) - math.log2(scaled.denominator))
@@ -66,6 +72,7 @@ def _to_grib(step: Fraction, origin: Fraction) -> tuple[Fraction | int, ...]:
 
 
 def _to_quantized(step: Fraction, origin: Fraction) -> tuple[Fraction | int, ...]:
+    """Scale and zero point, where a whole stored value decodes to zero."""
     zero = -origin / step
     if abs(zero - round(zero)) > max(Fraction(1, 10**9), abs(zero) / 10**14):
         raise PackingError(
@@ -76,24 +83,26 @@ def _to_quantized(step: Fraction, origin: Fraction) -> tuple[Fraction | int, ...
 
 
 def _multiplying(title: str, scale: str, offset: str) -> Formula:
+    """A convention whose scale is the step."""
     return Formula(
-        title,
-        f"raw × {scale} + {offset}",
-        {scale: 1.0, offset: 0.0},
-        lambda raw, scale, offset: raw * scale + offset,
-        lambda value, scale, offset: (value - offset) / scale,
-        lambda step, origin: (step, origin),
+        title=title,
+        text=f"raw × {scale} + {offset}",
+        defaults={scale: 1.0, offset: 0.0},
+        decode=lambda raw, scale, offset: raw * scale + offset,
+        encode=lambda value, scale, offset: (value - offset) / scale,
+        from_step_and_origin=lambda step, origin: (step, origin),
     )
 
 
 def _dividing(title: str) -> Formula:
+    """A convention whose scale is the inverse of the step."""
     return Formula(
-        title,
-        "raw / scale + offset",
-        {"scale": 1.0, "offset": 0.0},
-        lambda raw, scale, offset: raw / scale + offset,
-        lambda value, scale, offset: (value - offset) * scale,
-        lambda step, origin: (1 / step, origin),
+        title=title,
+        text="raw / scale + offset",
+        defaults={"scale": 1.0, "offset": 0.0},
+        decode=lambda raw, scale, offset: raw / scale + offset,
+        encode=lambda value, scale, offset: (value - offset) * scale,
+        from_step_and_origin=lambda step, origin: (1 / step, origin),
     )
 
 
@@ -102,44 +111,45 @@ FORMULAS = {
     "zarr": _dividing("Zarr codecs"),
     "gdal": _multiplying("GDAL", "scale", "offset"),
     "hdf-eos": Formula(
-        "HDF-EOS",
-        "scale_factor × (raw − add_offset)",
-        {"scale_factor": 1.0, "add_offset": 0.0},
-        lambda raw, scale, offset: scale * (raw - offset),
-        lambda value, scale, offset: value / scale + offset,
-        lambda step, origin: (step, -origin / step),
+        title="HDF-EOS",
+        text="scale_factor × (raw − add_offset)",
+        defaults={"scale_factor": 1.0, "add_offset": 0.0},
+        decode=lambda raw, scale, offset: scale * (raw - offset),
+        encode=lambda value, scale, offset: value / scale + offset,
+        from_step_and_origin=lambda step, origin: (step, -origin / step),
     ),
     "grib": Formula(
-        "GRIB",
-        "(reference_value + raw × 2^binary_scale) / 10^decimal_scale",
-        {"reference_value": 0.0, "binary_scale": 0, "decimal_scale": 0},
-        lambda raw, r, e, d: (r + raw * _power(2, e, raw)) / _power(10, d, raw),
-        lambda value, r, e, d: (value * 10.0**d - r) / 2.0**e,
-        _to_grib,
+        title="GRIB",
+        text="(reference_value + raw × 2^binary_scale) / 10^decimal_scale",
+        defaults={"reference_value": 0.0, "binary_scale": 0, "decimal_scale": 0},
+        decode=lambda raw, r, e, d: (r + raw * _power(2, e, raw)) / _power(10, d, raw),
+        encode=lambda value, r, e, d: (value * 10.0**d - r) / 2.0**e,
+        from_step_and_origin=_to_grib,
         whole=("binary_scale", "decimal_scale"),
     ),
     "fixedscaleoffset": _dividing("FixedScaleOffset"),
     "quantized": Formula(
-        "ML quantisation",
-        "(raw − zero_point) × scale",
-        {"scale": 1.0, "zero_point": 0},
-        lambda raw, scale, zero: (raw - zero) * scale,
-        lambda value, scale, zero: value / scale,  # zero_point is added after rounding.
-        _to_quantized,
+        title="ML quantisation",
+        text="(raw − zero_point) × scale",
+        defaults={"scale": 1.0, "zero_point": 0},
+        decode=lambda raw, scale, zero: (raw - zero) * scale,
+        encode=lambda value, scale, zero: value / scale,  # zero_point is added after rounding.
+        from_step_and_origin=_to_quantized,
         whole=("zero_point",),
     ),
     "sentinel-2": Formula(
-        "Sentinel-2",
-        "(raw + offset) / quantification",
-        {"quantification": 1.0, "offset": 0.0},
-        lambda raw, quantification, offset: (raw + offset) / quantification,
-        lambda value, quantification, offset: value * quantification - offset,
-        lambda step, origin: (1 / step, origin / step),
+        title="Sentinel-2",
+        text="(raw + offset) / quantification",
+        defaults={"quantification": 1.0, "offset": 0.0},
+        decode=lambda raw, quantification, offset: (raw + offset) / quantification,
+        encode=lambda value, quantification, offset: value * quantification - offset,
+        from_step_and_origin=lambda step, origin: (1 / step, origin / step),
     ),
 }
 
 
 def formula(convention: str) -> Formula:
+    """The formula of a convention. Raises `PackingError` for an unknown one."""
     if not isinstance(convention, str) or convention not in FORMULAS:
         raise PackingError(f"{convention!r} is no packing convention. Use {', '.join(FORMULAS)}.")
     return FORMULAS[convention]

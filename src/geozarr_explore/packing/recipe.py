@@ -11,7 +11,8 @@ import numpy as np
 from geozarr_explore.packing.casting import type_range
 from geozarr_explore.packing.codec_steps import CodecStep
 from geozarr_explore.packing.flags import Flags
-from geozarr_explore.packing.formulas import Line, decimal
+from geozarr_explore.packing.formulas import decimal
+from geozarr_explore.packing.linear import ExactMap
 from geozarr_explore.packing.time import TimeUnits
 
 #: Where a rule compares: on disk, after the codecs, or after CF scaling too.
@@ -81,13 +82,13 @@ class Recipe:
         return self.stored_dtype if self.codecs or self.signedness is None else self.signedness
 
     @property
-    def codec_line(self) -> Line:
+    def codec_line(self) -> ExactMap:
         """Step and origin of the codecs alone."""
         step, origin = Fraction(1), Fraction(0)
         for codec in self.codecs:
             scale = decimal(codec.scale)
             step, origin = step / scale, origin / scale + decimal(codec.offset)
-        return step, origin
+        return ExactMap(step, origin)
 
     @property
     def line(self) -> tuple[float, float]:
