@@ -14,6 +14,14 @@ def plain(number: Any) -> str:
     return str(number).removesuffix(".0")
 
 
+def signed(offset: Any) -> str:
+    """An offset as the end of a formula: "+ 2" or "− 2", and nothing for 0."""
+    if not offset:
+        return ""
+    sign = "−" if offset < 0 else "+"
+    return f"{sign} {plain(abs(offset))}"
+
+
 def _places(number: float, significant: int) -> int | None:
     """Decimal places of a number that is short once float32's noise is dropped."""
     written = Decimal(f"{number:.7g}").normalize().as_tuple()
@@ -30,6 +38,7 @@ def decimal_places(step: float, origin: float) -> int:
 
 
 def with_places(number: float, places: int | None) -> str:
+    """`number` rounded to `places` decimals, with an exponent where those are too many."""
     if places is None or not math.isfinite(number) or abs(number) >= 1e16:
         return plain(number)
     if places > 9 and number:

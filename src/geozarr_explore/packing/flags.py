@@ -21,44 +21,77 @@ class Flags:
 
     @property
     def classes(self) -> dict[int | float, str]:
-        return {} if self.masks else dict(zip(self.values, self.meanings, strict=True))
+        """The meaning of each value that names a class. Bit flags have none."""
+        if self.masks:
+            return {}
+        return dict(zip(self.values, self.meanings, strict=True))
 
     def meaning(self, value: int | float) -> str | None:
         """What a value means; None where it is no class, or sets a bit that no mask has."""
         if not self.masks:
             return self.classes.get(value)
-        if not math.isfinite(value):
+        if not math.isfinite(value) or value % 1:
             return None
-        bits, known, names = int(value), 0, []
-        for index, mask in enumerate(self.masks):
+        bits = int(value)
+        if self._has_unknown_bit(bits):
+            return None
+        return " | ".join(self._meanings_set_in(bits)) or "no flag set"
+
+    def _has_unknown_bit(self, bits: int) -> bool:
+        """A negative number is let through: Python gives it endless leading ones."""
+        known = 0
+        for mask in self.masks:
             known |= mask
-            if (bits & mask == self.values[index]) if self.values else bits & mask:
-                names.append(self.meanings[index])
-        if bits != value or (bits > 0 and bits & ~known):
-            return None
-        return " | ".join(names) or "no flag set"
+        return bits > 0 and bits & ~known != 0
 
-
-def _numbers(value: Any) -> tuple[int | float, ...]:
-    if isinstance(value, str):
-        value = value.replace(",", " ").strip("[]").split()
-    numbers = [as_number(item) for item in (value if isinstance(value, list) else [value])]
-    finite = tuple(n for n in numbers if n is not None and math.isfinite(n))
-    return tuple(n if n % 1 else int(n) for n in finite) if len(finite) == len(numbers) else ()
+    def _meanings_set_in(self, bits: int) -> list[str]:
+        """CF: a flag is set if its masked bits equal its value or, with no values, are not 0."""
+        if self.values:
+            fields = zip(self.meanings, self.masks, self.values, strict=True)
+            return [meaning for meaning, mask, value in fields if bits & mask == value]
+        single_bits = zip(self.meanings, self.masks, strict=True)
+        return [meaning for meaning, mask in single_bits if bits & mask]
 
 
 def parse_flags(attrs: Mapping[str, Any], modulus: int | None = None) -> Flags | None:
-    """With `modulus`, negative numbers are read as the unsigned ones of the same bits."""
-    values, masks = _numbers(attrs.get("flag_values")), _numbers(attrs.get("flag_masks"))
-    if modulus:
-        values, masks = (tuple(n % modulus for n in numbers) for numbers in (values, masks))
-    if masks and len(values) != len(masks):
-        values = ()
-    listed = masks or values
-    if not listed:
+    """The flags that the attributes declare; None where they list neither values nor masks.
+
+    With `modulus`, negative numbers are read as the unsigned ones of the same bits.
+    """
+    values = _numbers(attrs.get("flag_values"), modulus)
+    masks = _numbers(attrs.get("flag_masks"), modulus)
+    if not values and not masks:
         return None
-    written = attrs.get("flag_meanings")
+    if masks and len(values) != len(masks):
+        values = ()  # They cannot be paired with the masks, which mean something alone.
+    return Flags(
+        meanings=_meanings(attrs.get("flag_meanings"), listed=masks or values),
+        values=values,
+        masks=tuple(map(int, masks)),
+    )
+
+
+def _numbers(written: Any, modulus: int | None) -> tuple[int | float, ...]:
+    """The numbers in a list, a text or a single value; none unless every one is finite."""
+    if written is None:
+        return ()
+    if isinstance(written, str):
+        written = written.replace(",", " ").strip("[]").split()
+    items = written if isinstance(written, list) else [written]
+    numbers = []
+    for item in items:
+        number = as_number(item)
+        if number is None or not math.isfinite(number):
+            return ()
+        if number % 1 == 0:
+            number = int(number)
+        numbers.append(number % modulus if modulus else number)
+    return tuple(numbers)
+
+
+def _meanings(written: Any, listed: tuple[int | float, ...]) -> tuple[str, ...]:
+    """A name for each number listed: the written ones if they pair up, else made-up ones."""
     names = written.split() if isinstance(written, str) else written
-    if not isinstance(names, list) or len(names) != len(listed):
-        names = [f"flag {number}" for number in listed]
-    return Flags(tuple(map(str, names)), values, tuple(map(int, masks)))
+    if isinstance(names, list) and len(names) == len(listed):
+        return tuple(map(str, names))
+    return tuple(f"flag {number}" for number in listed)

@@ -12,8 +12,8 @@ from geozarr_explore.model.finding import Finding
 from geozarr_explore.model.numbers import as_number, finite_numbers
 from geozarr_explore.model.text import quote
 from geozarr_explore.packing.casting import type_range
-from geozarr_explore.packing.codec_steps import ScaleOffset, signed
-from geozarr_explore.packing.digits import stored_text
+from geozarr_explore.packing.codec_steps import ScaleOffset
+from geozarr_explore.packing.digits import signed, stored_text
 from geozarr_explore.packing.recipe import Nodata, Recipe, Scaling
 
 _KELVIN = re.compile(r"K|kelvins?|deg(rees?)?[ _]?K", re.IGNORECASE)

@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geozarr_explore.model.text import html_table, text_table
-from geozarr_explore.packing.codec_steps import signed
 from geozarr_explore.packing.decoder import Decoder, Mask, Stages
-from geozarr_explore.packing.digits import plain, stored_text
+from geozarr_explore.packing.digits import plain, signed, stored_text
 
 _HEADER = ("step", "operation", "value", "from")
 
