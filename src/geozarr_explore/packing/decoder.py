@@ -75,7 +75,7 @@ class Decoder:
         recipe = self.recipe
         if not recipe.is_packed:
             return None
-        step, origin = recipe.line
+        step, origin = recipe.linear_map
         convention = "cf"
         parameters: dict[str, Any] = {"scale_factor": step, "add_offset": origin}
         scaled = [codec for codec in recipe.codecs if not isinstance(codec, CastValue)]
@@ -251,7 +251,7 @@ class Decoder:
 
     @lazy
     def _line(self) -> tuple[float, float]:
-        return self.recipe.line
+        return self.recipe.linear_map
 
     def _blockwise(
         self,

@@ -88,18 +88,18 @@ def _candidates(recipe: Recipe) -> Iterator[Reading]:
 
 def _fault(recipe: Recipe, attrs: Mapping[str, Any]) -> str | None:
     """What rules this decoding out, if anything."""
-    step, origin = recipe.line
+    step, origin = recipe.linear_map
     if step == 0:
         return "its scale is 0, so every cell decodes alike"
     if recipe.stored_dtype.kind == "f":
         return None
-    low, high = recipe.reach(valid_only=True)
+    low, high = recipe.decodable_range(valid_only=True)
     units, names = recipe.units or "", f"{attrs.get('standard_name')} {attrs.get('long_name')}"
     if _KELVIN.fullmatch(units) and high < 0 and not recipe.is_difference:
         return f"it decodes to {low:.7g} to {high:.7g} K, below absolute zero"
     actual = finite_numbers(attrs.get("actual_range"), 2)
     if actual is not None:
-        bottom, top = recipe.reach()
+        bottom, top = recipe.decodable_range()
         slack = abs(step) + 1e-6 * max(abs(bottom), abs(top))
         if min(actual) < bottom - slack or max(actual) > top + slack:
             return f"it decodes to {bottom:.7g} to {top:.7g}, but actual_range is {quote(actual)}"
@@ -145,7 +145,7 @@ def _first_number(scopes: Sequence[Mapping[str, Any]], names: Sequence[str]) -> 
 def _unapplied_offset(recipe: Recipe, scopes: Sequence[Mapping[str, Any]]) -> Iterator[Doubt]:
     if recipe.codecs or recipe.stored_dtype.kind == "f" or recipe.stored_dtype.itemsize < 2:
         return
-    step, origin = recipe.line
+    step, origin = recipe.linear_map
     quantification = _first_number(scopes, _SENTINEL_2_SCALES) or 10000.0
     offset = _first_number(scopes, _SENTINEL_2_OFFSETS)
     is_band = re.fullmatch(r"b\d\d?|b8a", recipe.path.rpartition("/")[2], re.IGNORECASE)
@@ -186,7 +186,7 @@ def _sentinel_fill(recipe: Recipe) -> Iterator[Doubt]:
     fill = recipe.fill
     if fill is None or recipe.nodata or not _looks_like_sentinel(fill):
         return
-    step, origin = recipe.line if not recipe.codecs else (1, 0)
+    step, origin = recipe.linear_map if not recipe.codecs else (1, 0)
     valid = recipe.valid
     if valid is not None:
         value = fill.item() * step + origin if valid.stage == "decoded" else fill.item()

@@ -8,19 +8,27 @@ from typing import Any, Literal
 
 import numpy as np
 
-from geozarr_explore.packing.casting import type_range
+from geozarr_explore.model.lazy import lazy
+from geozarr_explore.packing.casting import holds, type_range
 from geozarr_explore.packing.codec_steps import CodecStep
+from geozarr_explore.packing.digits import plain
 from geozarr_explore.packing.flags import Flags
-from geozarr_explore.packing.formulas import decimal
-from geozarr_explore.packing.linear import ExactMap
+from geozarr_explore.packing.formulas import Number, decimal
+from geozarr_explore.packing.linear import ExactMap, Interval, LinearMap
 from geozarr_explore.packing.time import TimeUnits
 
 #: Where a rule compares: on disk, after the codecs, or after CF scaling too.
 Stage = Literal["stored", "array", "decoded"]
 
+_UNCHANGED = ExactMap(step=Fraction(1), origin=Fraction(0))
+#: A chain of scales can multiply out to more than float64 holds.
+_FLOAT_LIMITS = Interval(Fraction(-(10**300)), Fraction(10**300))
+
 
 @dataclass(frozen=True)
 class Nodata:
+    """A cell that equals `value` at `stage` is missing. `source` points into the metadata."""
+
     value: Any
     stage: Stage
     source: str
@@ -28,10 +36,28 @@ class Nodata:
 
 @dataclass(frozen=True)
 class ValidRange:
+    """A cell outside these bounds at `stage` is missing. A bound of None leaves that side open."""
+
     low: int | float | None
     high: int | float | None
     stage: Stage
     source: str
+
+    @property
+    def bounds(self) -> list[Number]:
+        """The one or two bounds that are given."""
+        return [bound for bound in (self.low, self.high) if bound is not None]
+
+    @property
+    def text(self) -> str:
+        """The range for a message, such as "0 to any"."""
+        return " to ".join("any" if end is None else plain(end) for end in (self.low, self.high))
+
+    def excludes(self, number: Number) -> bool:
+        """Whether `number` lies beyond a bound."""
+        if self.low is not None and number < self.low:
+            return True
+        return self.high is not None and number > self.high
 
 
 @dataclass(frozen=True)
@@ -70,42 +96,69 @@ class Recipe:
 
     @property
     def is_numeric(self) -> bool:
+        """Whether the values are real numbers. Only those are masked, scaled or converted."""
         return self.array_dtype.kind in "iuf"
 
     @property
     def is_packed(self) -> bool:
+        """Whether codecs or CF attributes change the stored numbers."""
         return bool(self.codecs) or self.scaling is not None
+
+    @property
+    def stores_floats(self) -> bool:
+        """Stored floats have no step between neighbours, and no limits that data comes near."""
+        return self.stored_dtype.kind == "f"
+
+    @property
+    def has_decoded_range(self) -> bool:
+        """Whether there is a valid range that compares decoded values."""
+        return self.valid is not None and self.valid.stage == "decoded"
 
     @property
     def code_dtype(self) -> np.dtype[Any]:
         """The type of the stored numbers, ``_Unsigned`` applied."""
-        return self.stored_dtype if self.codecs or self.signedness is None else self.signedness
+        if self.codecs:
+            return self.stored_dtype  # _Unsigned speaks of what the codecs give, not of the disk.
+        return self.signedness or self.stored_dtype
 
     @property
-    def codec_line(self) -> ExactMap:
+    def codec_map(self) -> ExactMap:
         """Step and origin of the codecs alone."""
-        step, origin = Fraction(1), Fraction(0)
+        exact = _UNCHANGED
         for codec in self.codecs:
-            scale = decimal(codec.scale)
-            step, origin = step / scale, origin / scale + decimal(codec.offset)
-        return ExactMap(step, origin)
+            exact = exact.then(factor=1 / decimal(codec.scale), offset=decimal(codec.offset))
+        return exact
 
-    @property
-    def line(self) -> tuple[float, float]:
-        """Step and origin of the whole decoding."""
-        step, origin = self.codec_line
+    @lazy
+    def linear_map(self) -> LinearMap:
+        """Step and origin of the whole decoding: the codecs, then CF scaling."""
+        exact = self.codec_map
         if self.scaling is not None:
-            factor = decimal(self.scaling.factor)
-            step, origin = step * factor, origin * factor + decimal(self.scaling.offset)
-        bound = Fraction(10**300)
-        return float(max(-bound, min(step, bound))), float(max(-bound, min(origin, bound)))
+            exact = exact.then(decimal(self.scaling.factor), decimal(self.scaling.offset))
+        return LinearMap(
+            step=float(_FLOAT_LIMITS.clamp(exact.step)),
+            origin=float(_FLOAT_LIMITS.clamp(exact.origin)),
+        )
 
-    def reach(self, valid_only: bool = False) -> tuple[float, float]:
+    def decodable_range(self, valid_only: bool = False) -> Interval:
         """The lowest and highest value that the stored type, or its valid part, decodes to."""
         low, high = type_range(self.code_dtype)
-        if valid_only and self.valid is not None and self.valid.stage == "stored":
-            low = low if self.valid.low is None else max(low, self.valid.low)
-            high = high if self.valid.high is None else min(high, self.valid.high)
-        step, origin = self.line
-        ends = (low * step + origin, high * step + origin)
-        return min(ends), max(ends)
+        valid = self.valid
+        if valid_only and valid is not None and valid.stage == "stored":
+            if valid.low is not None:
+                low = max(low, valid.low)
+            if valid.high is not None:
+                high = min(high, valid.high)
+        # A negative step swaps the ends.
+        ends = self.linear_map.decode(low), self.linear_map.decode(high)
+        return Interval(min(ends), max(ends))
+
+    def as_array_value(self, number: Number) -> Any:
+        """`number` in the array's type after ``_Unsigned``; None where it is no such value.
+
+        Under ``_Unsigned`` writers spell the same bits either way: -1 or 255.
+        """
+        for dtype in (self.array_dtype, self.signedness):
+            if dtype is not None and holds(dtype, number):
+                return np.array(number, dtype).view(self.signedness or dtype)[()]
+        return None
