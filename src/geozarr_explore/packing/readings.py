@@ -9,20 +9,25 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from geozarr_explore.model.finding import Finding
-from geozarr_explore.model.numbers import as_number, finite_numbers
 from geozarr_explore.model.text import quote
+from geozarr_explore.packing.attributes import first_pointer
 from geozarr_explore.packing.casting import type_range
 from geozarr_explore.packing.codec_steps import ScaleOffset
 from geozarr_explore.packing.digits import signed, stored_text
+from geozarr_explore.packing.formulas import Number
+from geozarr_explore.packing.implausible import find_fault
 from geozarr_explore.packing.recipe import Nodata, Recipe, Scaling
+from geozarr_explore.packing.sentinel_2 import find_unapplied_offset
 
-_KELVIN = re.compile(r"K|kelvins?|deg(rees?)?[ _]?K", re.IGNORECASE)
-_BOUNDED = re.compile(rf"{_KELVIN.pattern}|%|percent|Cel(sius)?|deg(rees?)?[ _]?C", re.IGNORECASE)
-_FRACTION = re.compile(r"reflectance|albedo|\bndvi\b|\bevi\b|fraction", re.IGNORECASE)
-_NINES = re.compile(r"-?9{3,}(\.9*)?0?|-99(\.9+|\.0)?")
+#: Smaller scales have no inverse in float64, or for a codec in float32.
+_SMALLEST_INVERTIBLE_FACTOR = 1e-300
+_SMALLEST_INVERTIBLE_CODEC_SCALE = 1e-30
+#: The tops of int16 and uint16, with and without a value kept for nodata.
 _LARGEST_COUNTS = (32766, 32767, 65534, 65535)
-_SENTINEL_2_OFFSETS = ("BOA_ADD_OFFSET", "RADIO_ADD_OFFSET")
-_SENTINEL_2_SCALES = ("BOA_QUANTIFICATION_VALUE", "QUANTIFICATION_VALUE")
+#: Customary nodata values: -9999 and its kin, floats such as 1e20, and those of 16-bit counts.
+_NINES = re.compile(r"-?9{3,}(\.9*)?0?|-99(\.9+|\.0)?")
+_HUGE_FLOAT = 1e19
+_NODATA_OF_COUNTS = (-32768, -32767, 65535)
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,8 @@ class Reading:
 
 @dataclass(frozen=True)
 class Doubt:
+    """A finding that a packing looks wrong, and the readings that would not, likeliest first."""
+
     finding: Finding
     readings: tuple[Reading, ...]
 
@@ -44,169 +51,220 @@ class Doubt:
 def doubts(
     recipe: Recipe, attrs: Mapping[str, Any], above: Sequence[Mapping[str, Any]], zarr_format: int
 ) -> list[Doubt]:
-    """`above` holds the attributes of the groups over the array, nearest first."""
+    """At most one doubt each about an array's scaling, its valid range and its fill value.
+
+    `above` holds the attributes of the groups over the array, nearest first.
+    """
     if not recipe.is_numeric or recipe.problem:
         return []
-    found = [*_unapplied_offset(recipe, [attrs, *above]), *_implausible(recipe, attrs)][:1]
-    found += _leftover_range(recipe)
-    return [*found, *_sentinel_fill(recipe)] if zarr_format == 3 else found
+    found = (
+        # A product's known mistake explains more than a general sign does, so it comes first.
+        _unapplied_offset(recipe, [attrs, *above]) or _implausible_scaling(recipe, attrs),
+        _leftover_range(recipe),
+        _fill_probably_nodata(recipe, zarr_format),
+    )
+    return [doubt for doubt in found if doubt is not None]
 
 
-def _rescaled(recipe: Recipe, name: str, description: str, factor: float, offset: float) -> Reading:
-    factor, offset = float(f"{factor:.15g}"), float(f"{offset:.15g}")
-    scaled = replace(recipe, scaling=Scaling(factor, offset, f"the {name} reading"))
-    fix = f'If so, write "scale_factor": {factor!r}, "add_offset": {offset!r}.'
-    return Reading(name, description, scaled, fix)
-
-
-def _candidates(recipe: Recipe) -> Iterator[Reading]:
-    if recipe.scaling is not None and recipe.scaling.factor:
-        factor, offset = recipe.scaling.factor, recipe.scaling.offset
-        if offset:
-            text = "HDF-EOS: scale_factor × (raw − add_offset)"
-            yield _rescaled(recipe, "hdf-eos", text, factor, -factor * offset)
-        if 1e-300 < abs(factor) != 1:
-            text = "Divisor: raw / scale_factor + add_offset"
-            yield _rescaled(recipe, "divisor", text, 1 / factor, offset)
-        return
-    for index, codec in enumerate(recipe.codecs):
-        if isinstance(codec, ScaleOffset) and codec.dtype.kind == "f" and abs(codec.scale) > 1e-30:
-            scale = float(f"{1 / codec.scale:.15g}")
-            codecs = (
-                *recipe.codecs[:index],
-                replace(codec, scale=scale),
-                *recipe.codecs[index + 1 :],
-            )
-            yield Reading(
-                "divisor",
-                f"The codec's scale as a divisor of {scale:g}, not CF's factor",
-                replace(recipe, codecs=codecs),
-                f'Write "scale": {scale!r}. If values went through this codec when they were '
-                "written, they were rounded away and must be written again.",
-            )
-
-
-def _fault(recipe: Recipe, attrs: Mapping[str, Any]) -> str | None:
-    """What rules this decoding out, if anything."""
-    step, origin = recipe.linear_map
-    if step == 0:
-        return "its scale is 0, so every cell decodes alike"
-    if recipe.stored_dtype.kind == "f":
+def _unapplied_offset(recipe: Recipe, scopes: Sequence[Mapping[str, Any]]) -> Doubt | None:
+    """Sentinel-2 counts whose offset is missing, or is added after the scale."""
+    found = find_unapplied_offset(recipe, scopes)
+    if found is None:
         return None
-    low, high = recipe.decodable_range(valid_only=True)
-    units, names = recipe.units or "", f"{attrs.get('standard_name')} {attrs.get('long_name')}"
-    if _KELVIN.fullmatch(units) and high < 0 and not recipe.is_difference:
-        return f"it decodes to {low:.7g} to {high:.7g} K, below absolute zero"
-    actual = finite_numbers(attrs.get("actual_range"), 2)
-    if actual is not None:
-        bottom, top = recipe.decodable_range()
-        slack = abs(step) + 1e-6 * max(abs(bottom), abs(top))
-        if min(actual) < bottom - slack or max(actual) > top + slack:
-            return f"it decodes to {bottom:.7g} to {top:.7g}, but actual_range is {quote(actual)}"
-        if not 0 < abs(actual[1] - actual[0]) < abs(step) / 2:
-            return None
-        return f"its step of {step:.7g} is wider than its whole actual_range {quote(actual)}"
-    is_bounded = _BOUNDED.fullmatch(units) or _FRACTION.search(names)
-    is_round = abs(step) >= 100 and math.isclose(math.log10(abs(step)) % 1, 0, abs_tol=1e-6)
-    is_unitless = units in ("", "1") and 1000 <= abs(step) <= 1e6
-    if (is_bounded and abs(step) >= 10) or (is_round and (is_unitless or 0 < abs(origin) < 1)):
-        return f"neighbouring stored values decode {step:.7g} apart, as if the scale were inverted"
-    return None
+    reading = _rescaled(
+        recipe,
+        name="sentinel-2",
+        description=f"Sentinel-2: (raw {signed(found.offset)}) / {found.quantification:g}",
+        factor=1 / found.quantification,
+        offset=found.offset / found.quantification,
+    )
+    return _looks_wrong(recipe, found.fault, [reading], pointer=_scaling_pointer(recipe))
 
 
-def _doubt(recipe: Recipe, fault: str, readings: Sequence[Reading], pointer: str) -> Doubt:
+def _implausible_scaling(recipe: Recipe, attrs: Mapping[str, Any]) -> Doubt | None:
+    """A scale and offset with a fault. Only readings that have no fault are offered."""
+    if not recipe.is_packed or recipe.time is not None:
+        return None
+    fault = find_fault(recipe, attrs)
+    if fault is None:
+        return None
+    likelier = [
+        reading for reading in _other_readings(recipe) if find_fault(reading.recipe, attrs) is None
+    ]
+    return _looks_wrong(recipe, fault, likelier, pointer=_scaling_pointer(recipe))
+
+
+def _other_readings(recipe: Recipe) -> Iterator[Reading]:
+    """The same numbers in other conventions: those of the CF attributes, else of the codecs."""
+    if recipe.scaling is not None and recipe.scaling.factor != 0:
+        return _readings_of_attributes(recipe, recipe.scaling)
+    return _readings_of_codecs(recipe)
+
+
+def _readings_of_attributes(recipe: Recipe, scaling: Scaling) -> Iterator[Reading]:
+    """The formulas that borrow CF's names, where they differ from CF's."""
+    if scaling.offset != 0:
+        yield _rescaled(
+            recipe,
+            name="hdf-eos",
+            description="HDF-EOS: scale_factor × (raw − add_offset)",
+            factor=scaling.factor,
+            offset=-scaling.factor * scaling.offset,
+        )
+    size = abs(scaling.factor)
+    if size != 1 and size > _SMALLEST_INVERTIBLE_FACTOR:
+        yield _rescaled(
+            recipe,
+            name="divisor",
+            description="Divisor: raw / scale_factor + add_offset",
+            factor=1 / scaling.factor,
+            offset=scaling.offset,
+        )
+
+
+def _readings_of_codecs(recipe: Recipe) -> Iterator[Reading]:
+    """Each codec's scale inverted, as if CF's factor had been copied into it."""
+    for index, codec in enumerate(recipe.codecs):
+        if not isinstance(codec, ScaleOffset):
+            continue
+        if codec.dtype.kind != "f":
+            continue  # An integer codec cannot take a fraction as its scale.
+        if abs(codec.scale) <= _SMALLEST_INVERTIBLE_CODEC_SCALE:
+            continue
+        scale = _without_noise(1 / codec.scale)
+        codecs = list(recipe.codecs)
+        codecs[index] = replace(codec, scale=scale)
+        yield Reading(
+            name="divisor",
+            description=f"The codec's scale as a divisor of {scale:g}, not CF's factor",
+            recipe=replace(recipe, codecs=tuple(codecs)),
+            fix=f'Write "scale": {scale!r}. If values went through this codec when they were '
+            "written, they were rounded away and must be written again.",
+        )
+
+
+def _rescaled(
+    recipe: Recipe, *, name: str, description: str, factor: float, offset: float
+) -> Reading:
+    """The reading that has `factor` and `offset` in place of the CF attributes."""
+    factor, offset = _without_noise(factor), _without_noise(offset)
+    scaling = Scaling(factor=factor, offset=offset, source=f"the {name} reading")
+    return Reading(
+        name=name,
+        description=description,
+        recipe=replace(recipe, scaling=scaling),
+        fix=f'If so, write "scale_factor": {factor!r}, "add_offset": {offset!r}.',
+    )
+
+
+def _without_noise(number: float) -> float:
+    """A computed number as a person would write it: 100000.0, not 99999.99999999999."""
+    return float(f"{number:.15g}")
+
+
+def _scaling_pointer(recipe: Recipe) -> str:
+    """Where the scale stands in the metadata, or would stand."""
+    if recipe.scaling is not None:
+        return first_pointer(recipe.scaling.source)
+    if recipe.codecs:
+        return recipe.codecs[-1].codec.pointer
+    return "/attributes"
+
+
+def _looks_wrong(recipe: Recipe, fault: str, readings: Sequence[Reading], pointer: str) -> Doubt:
+    """A ``packing-implausible`` doubt, whose finding recommends the first of `readings`."""
     message = f"The packing of {recipe.path} looks wrong: {fault}. It is decoded as declared"
-    message += f"; the likelier reading is {quote(readings[0].name)}." if readings else "."
-    fix = "Check scale and offset against the product's specification."
     if readings:
-        fix = f"{readings[0].description}. {readings[0].fix}"
-    finding = Finding("packing-implausible", "warning", recipe.path, message, fix, pointer)
+        likeliest = readings[0]
+        message += f"; the likelier reading is {quote(likeliest.name)}."
+        fix = f"{likeliest.description}. {likeliest.fix}"
+    else:
+        message += "."
+        fix = "Check scale and offset against the product's specification."
+    finding = Finding(
+        code="packing-implausible",
+        severity="warning",
+        path=recipe.path,
+        message=message,
+        fix=fix,
+        attribute=pointer,
+    )
     return Doubt(finding, tuple(readings))
 
 
-def _pointer(recipe: Recipe) -> str:
-    if recipe.scaling is not None:
-        return recipe.scaling.source.partition(",")[0]
-    return recipe.codecs[-1].codec.pointer if recipe.codecs else "/attributes"
-
-
-def _implausible(recipe: Recipe, attrs: Mapping[str, Any]) -> Iterator[Doubt]:
-    fault = _fault(recipe, attrs) if recipe.is_packed and not recipe.time else None
-    if fault is not None:
-        likelier = [r for r in _candidates(recipe) if _fault(r.recipe, attrs) is None]
-        yield _doubt(recipe, fault, likelier, _pointer(recipe))
-
-
-def _first_number(scopes: Sequence[Mapping[str, Any]], names: Sequence[str]) -> float | None:
-    numbers = (as_number(scope.get(name)) for scope in scopes for name in names)
-    return next((float(n) for n in numbers if n and 1e-30 < abs(n) < 1e30), None)
-
-
-def _unapplied_offset(recipe: Recipe, scopes: Sequence[Mapping[str, Any]]) -> Iterator[Doubt]:
-    if recipe.codecs or recipe.stored_dtype.kind == "f" or recipe.stored_dtype.itemsize < 2:
-        return
-    step, origin = recipe.linear_map
-    quantification = _first_number(scopes, _SENTINEL_2_SCALES) or 10000.0
-    offset = _first_number(scopes, _SENTINEL_2_OFFSETS)
-    is_band = re.fullmatch(r"b\d\d?|b8a", recipe.path.rpartition("/")[2], re.IGNORECASE)
-    is_scaled = math.isclose(step * quantification, 1, rel_tol=1e-6)
-    if offset is not None and origin == 0 and (is_scaled or (is_band and step == 1)):
-        fault = f"the product's offset of {offset:g} counts is not applied"
-    elif is_scaled and origin == -1000:
-        offset, fault = origin, "add_offset is -1000, which Sentinel-2 means in stored counts"
-    else:
-        return
-    text = f"Sentinel-2: (raw {signed(offset)}) / {quantification:g}"
-    reading = _rescaled(recipe, "sentinel-2", text, 1 / quantification, offset / quantification)
-    yield _doubt(recipe, fault, [reading], _pointer(recipe))
-
-
-def _leftover_range(recipe: Recipe) -> Iterator[Doubt]:
+def _leftover_range(recipe: Recipe) -> Doubt | None:
     """Unpacked floats that kept the valid range of the integers they came from."""
+    if recipe.is_packed or not recipe.stores_floats:
+        return None
     valid = recipe.valid
-    if valid is None or recipe.is_packed or recipe.stored_dtype.kind != "f":
-        return
-    if valid.high in _LARGEST_COUNTS and (valid.low or 0) > 0:
-        fault = f"its valid range {valid.low} to {valid.high} suits integer counts, not floats"
-        unbounded, fix = replace(recipe, valid=None), "If so, remove the valid range."
-        reading = Reading("no-valid-range", "The values are already unpacked", unbounded, fix)
-        yield _doubt(recipe, fault, [reading], valid.source.partition(",")[0])
-
-
-def _looks_like_sentinel(fill: Any) -> bool:
-    if fill.dtype.kind == "f":
-        extreme = 1e19 <= abs(float(fill)) < math.inf or float(fill) in (-32768, -32767, 65535)
-    else:
-        low, high = type_range(fill.dtype)
-        extreme = int(fill) == high or (low < 0 and int(fill) in (low, low + 1))
-    return extreme or bool(_NINES.fullmatch(str(fill)))
-
-
-def _sentinel_fill(recipe: Recipe) -> Iterator[Doubt]:
-    fill = recipe.fill
-    if fill is None or recipe.nodata or not _looks_like_sentinel(fill):
-        return
-    step, origin = recipe.linear_map if not recipe.codecs else (1, 0)
-    valid = recipe.valid
-    if valid is not None:
-        value = fill.item() * step + origin if valid.stage == "decoded" else fill.item()
-        if (valid.low is not None and value < valid.low) or (
-            valid.high is not None and value > valid.high
-        ):
-            return
-    if recipe.flags is not None and fill.item() in recipe.flags.values:
-        return
-    text = stored_text(fill)
-    rule = Nodata(fill.view(recipe.signedness or fill.dtype), "array", "/fill_value")
-    fix = f'If it means missing, add the attribute "_FillValue": {text}.'
-    message = (
-        f"The fill_value {text} of {recipe.path} looks like a missing value, but in Zarr v3 it "
-        f"masks nothing: xarray, and this tool, show {fill.item() * step + origin:.7g}."
-    )
+    if valid is None or valid.high not in _LARGEST_COUNTS:
+        return None
+    if valid.low is None or valid.low <= 0:
+        return None  # Unpacked values are small, so only a positive lower bound hides them.
     reading = Reading(
-        "fill-as-nodata", f"The fill value {text} as nodata", replace(recipe, nodata=(rule,)), fix
+        name="no-valid-range",
+        description="The values are already unpacked",
+        recipe=replace(recipe, valid=None),
+        fix="If so, remove the valid range.",
     )
-    yield Doubt(
-        Finding("fill-probably-nodata", "warning", recipe.path, message, fix, "/fill_value"),
-        (reading,),
+    fault = f"its valid range {valid.low} to {valid.high} suits integer counts, not floats"
+    return _looks_wrong(recipe, fault, [reading], pointer=first_pointer(valid.source))
+
+
+def _fill_probably_nodata(recipe: Recipe, zarr_format: int) -> Doubt | None:
+    """A v3 fill value that looks like nodata, although it masks nothing."""
+    if zarr_format != 3 or not _fill_looks_like_undeclared_nodata(recipe):
+        return None
+    fill = recipe.fill
+    text = stored_text(fill)
+    fix = f'If it means missing, add the attribute "_FillValue": {text}.'
+    finding = Finding(
+        code="fill-probably-nodata",
+        severity="warning",
+        path=recipe.path,
+        message=f"The fill_value {text} of {recipe.path} looks like a missing value, but in Zarr "
+        f"v3 it masks nothing: xarray, and this tool, show {_decoded_fill(recipe):.7g}.",
+        fix=fix,
+        attribute="/fill_value",
     )
+    rule = Nodata(fill.view(recipe.signedness or fill.dtype), stage="array", source="/fill_value")
+    reading = Reading(
+        name="fill-as-nodata",
+        description=f"The fill value {text} as nodata",
+        recipe=replace(recipe, nodata=(rule,)),
+        fix=fix,
+    )
+    return Doubt(finding, (reading,))
+
+
+def _fill_looks_like_undeclared_nodata(recipe: Recipe) -> bool:
+    """Whether the fill value is a customary nodata value that no attribute accounts for."""
+    if recipe.nodata:
+        return False  # The writer said what is missing.
+    if recipe.fill is None or not _is_customary_nodata(recipe.fill):
+        return False
+    fill = recipe.fill.item()
+    if recipe.valid is not None:
+        compared = _decoded_fill(recipe) if recipe.has_decoded_range else fill
+        if recipe.valid.excludes(compared):
+            return False  # The valid range masks it already.
+    is_listed_flag = recipe.flags is not None and fill in recipe.flags.values
+    return not is_listed_flag
+
+
+def _is_customary_nodata(fill: Any) -> bool:
+    """Whether a NumPy scalar is one of the values that writers choose to mean "missing"."""
+    if _NINES.fullmatch(str(fill)):
+        return True
+    if fill.dtype.kind == "f":
+        return _HUGE_FLOAT <= abs(float(fill)) < math.inf or float(fill) in _NODATA_OF_COUNTS
+    low, high = type_range(fill.dtype)
+    if fill.dtype.kind == "u":
+        return bool(int(fill) == high)  # The lowest is 0, which is as likely to be data.
+    return int(fill) in (low, low + 1, high)
+
+
+def _decoded_fill(recipe: Recipe) -> Number:
+    """What the fill value shows as. Behind codecs, it is given as they decode."""
+    fill: Number = recipe.fill.item()
+    return fill if recipe.codecs else recipe.linear_map.decode(fill)
