@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import math
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -15,24 +12,31 @@ from numpy.typing import NDArray
 from geozarr_explore.model.errors import PackingError, UnitError
 from geozarr_explore.model.lazy import lazy
 from geozarr_explore.model.status import Status
-from geozarr_explore.packing.codec_steps import CastValue, FixedScaleOffset
-from geozarr_explore.packing.digits import decimal_places, stored_text, with_places
+from geozarr_explore.packing.blocks import Mask, blockwise
+from geozarr_explore.packing.decoded_text import DecodedText
+from geozarr_explore.packing.equivalent_packing import equivalent_packing
 from geozarr_explore.packing.packing import Packing
 from geozarr_explore.packing.recipe import Nodata, Recipe, Stage, ValidRange
-from geozarr_explore.packing.time import NOT_A_TIME, format_date
+from geozarr_explore.packing.time import NOT_A_TIME
 from geozarr_explore.packing.units import Conversion, conversion
 from geozarr_explore.packing.values import Values
 
-Mask = NDArray[np.bool_]
+#: The same cells at each stage of decoding.
 Stages = dict[Stage, NDArray[Any]]
 
-#: Cells decoded at a time: few enough that every pass over them stays in the CPU's cache.
-_BLOCK = 2**17
+#: The kinds of type that have a NaN or a NaT: floats, complex numbers, durations and dates.
+KINDS_WITH_NAN = "fcmM"
 _UNCHANGED = Conversion()
+#: A decoded value on a valid bound may miss it by a rounding error, of up to a step over this.
+_SLACKS_PER_STEP = 50
 
 
 class Decoder:
-    """Follows a recipe. `absent` always marks the cells of unwritten chunks, or is None."""
+    """Follows a recipe: codecs, ``_Unsigned``, masks, CF scaling, unit, date.
+
+    In every method `raw` holds stored values, `absent` marks the cells of unwritten chunks or is
+    None, and `units` is the unit to convert to.
+    """
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
@@ -42,15 +46,17 @@ class Decoder:
     def number_dtype(self) -> np.dtype[Any]:
         """The decoded type, dates aside. It is the one that xarray chooses."""
         recipe = self.recipe
-        dtype = recipe.signedness or recipe.array_dtype
         if recipe.scaling is not None:
             return np.dtype(np.float64)
-        if dtype.kind in "iu" and (recipe.nodata or recipe.valid):
+        dtype = recipe.signedness or recipe.array_dtype
+        if dtype.kind in "iu" and self._masking_rules:
+            # Masking needs NaN, and float32 holds every integer of 16 bits.
             return np.dtype(np.float32 if dtype.itemsize <= 2 else np.float64)
         return dtype
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """The type that `decode` gives, unless the unit is converted."""
         return self.recipe.time.dtype if self.recipe.time else self.number_dtype
 
     @lazy
@@ -58,8 +64,10 @@ class Decoder:
         """The fill value as it would be on disk; zero where it cannot be stored."""
         recipe = self.recipe
         zero = "" if recipe.stored_dtype.hasobject else np.zeros((), recipe.stored_dtype)[()]
-        if recipe.fill is None or not recipe.codecs:
-            return zero if recipe.fill is None or recipe.problem else recipe.fill
+        if recipe.fill is None or recipe.problem:
+            return zero
+        if not recipe.codecs:
+            return recipe.fill
         values = np.array([recipe.fill], recipe.array_dtype)
         try:
             with np.errstate(all="ignore"):
@@ -72,59 +80,47 @@ class Decoder:
     @lazy
     def packing(self) -> Packing | None:
         """The decoding as one packing; a chain of several is multiplied out."""
-        recipe = self.recipe
-        if not recipe.is_packed:
-            return None
-        step, origin = recipe.linear_map
-        convention = "cf"
-        parameters: dict[str, Any] = {"scale_factor": step, "add_offset": origin}
-        scaled = [codec for codec in recipe.codecs if not isinstance(codec, CastValue)]
-        if recipe.scaling is None and len(scaled) <= 1:
-            is_filter = any(isinstance(codec, FixedScaleOffset) for codec in scaled)
-            convention = "fixedscaleoffset" if is_filter else "zarr"
-            parameters = {"scale": scaled[0].scale, "offset": scaled[0].offset} if scaled else {}
-            if not is_filter and isinstance(last := recipe.codecs[0], CastValue):
-                parameters |= {"rounding": last.rounding, "out_of_range": last.out_of_range}
-        sentinels = [
-            old for c in recipe.codecs[:1] for old, new in getattr(c, "decoding", ()) if new != new
-        ]
-        sentinels += [rule.value for rule in recipe.nodata if rule.stage == "stored"]
-        parameters["decoded_dtype"] = self.number_dtype if self.number_dtype.kind == "f" else float
-        nodata = sentinels[0].item() if sentinels else None
-        try:
-            return Packing(convention, recipe.code_dtype, self.units, nodata, **parameters)
-        except PackingError:
-            return None
+        return equivalent_packing(self.recipe, self.number_dtype)
 
     def conversion(self, units: str | None) -> Conversion:
+        """How decoded values become values in `units`. Raises `UnitError` where they cannot."""
         if units is None or units == self.units:
             return _UNCHANGED
         try:
             if not self.recipe.is_numeric or self.recipe.time:
                 raise UnitError("The values are not quantities, so they have no other unit.")
-            return conversion(self.units, units, self.recipe.is_difference)
+            return conversion(self.units, units, difference=self.recipe.is_difference)
         except UnitError as error:
             raise UnitError(f"{self.recipe.path}: {error}") from None
 
     def values(
         self, raw: NDArray[Any], absent: Mask | None = None, units: str | None = None
     ) -> Values:
+        """Stored and decoded values side by side. Their status is computed when it is asked for."""
         decoded = self.decode(raw, absent, units)
-        status, text = partial(self.status, raw, absent), self.formatter(units)
-        decoded = decoded.copy() if np.shares_memory(decoded, raw) else decoded
-        return Values(raw, decoded, units or self.units, status, text)
+        if np.shares_memory(decoded, raw):
+            decoded = decoded.copy()  # Changing one must not change the other.
+        return Values(
+            raw=raw,
+            decoded=decoded,
+            units=units or self.units,
+            status=partial(self.status, raw, absent),
+            text=self.formatter(units),
+        )
 
     def decode(
         self, raw: NDArray[Any], absent: Mask | None = None, units: str | None = None
     ) -> NDArray[Any]:
         """Decoded values; dates where the units count from an epoch."""
+        recipe = self.recipe
         numbers = self.numbers(raw, absent, units)
-        if self.recipe.time is None:
+        if recipe.time is None:
             return numbers
-        if raw.dtype.kind in "iu" and not self.recipe.is_packed and numbers.dtype.kind == "f":
-            # Nanoseconds since 1970 do not survive float64.
-            return self.recipe.time.decode(raw.view(self.recipe.code_dtype), np.isnan(numbers))
-        return self.recipe.time.decode(numbers)
+        became_floats = raw.dtype.kind in "iu" and numbers.dtype.kind == "f"
+        if became_floats and not recipe.is_packed:
+            # Only masking made them floats, and nanoseconds since 1970 do not survive float64.
+            return recipe.time.decode(raw.view(recipe.code_dtype), np.isnan(numbers))
+        return recipe.time.decode(numbers)
 
     def numbers(
         self, raw: NDArray[Any], absent: Mask | None = None, units: str | None = None
@@ -133,25 +129,14 @@ class Decoder:
         recipe, change = self.recipe, self.conversion(units)
         if recipe.problem:
             raise PackingError(recipe.problem)
-        if not (recipe.is_packed or recipe.nodata or recipe.valid or change != _UNCHANGED):
-            return raw if recipe.signedness is None else raw.view(recipe.signedness)
-        dtype = self.number_dtype if change == _UNCHANGED else np.dtype(np.float64)
-
-        rules: list[Nodata | ValidRange] = [
-            *recipe.nodata,
-            *([recipe.valid] if recipe.valid else []),
-        ]
-
-        def work(stages: Stages, out: NDArray[Any]) -> None:
-            if stages["decoded"] is not out:
-                out[...] = stages["decoded"]
-            if change != _UNCHANGED:
-                out *= change.factor
-                out += change.offset
-            for rule in rules:
-                np.copyto(out, np.nan, where=self.matches(rule, stages))
-
-        return self._blockwise(raw, absent, dtype, work, in_place=change == _UNCHANGED)
+        if change != _UNCHANGED:
+            work = partial(self._convert_block, change)
+            return blockwise(work, raw, absent, np.dtype(np.float64))
+        if recipe.is_packed or self._masking_rules:
+            return blockwise(self._decode_block, raw, absent, self.number_dtype)
+        if recipe.signedness is not None:
+            return raw.view(recipe.signedness)
+        return raw
 
     def plotted(
         self, raw: NDArray[Any], absent: Mask | None, units: str | None, as_stored: bool
@@ -160,24 +145,13 @@ class Decoder:
         values = self.numbers(raw, absent, None if as_stored else units)
         if as_stored and self.recipe.is_numeric:
             values = np.where(np.isnan(values), np.nan, raw.view(self.recipe.code_dtype))
-        values = np.abs(values) if values.dtype.kind == "c" else values
+        if values.dtype.kind == "c":
+            values = np.abs(values)
         return values.astype(np.result_type(values.dtype, np.float32), copy=False)
 
     def status(self, raw: NDArray[Any], absent: Mask | None = None) -> NDArray[np.uint8]:
-        recipe = self.recipe
-
-        def work(stages: Stages, out: NDArray[Any]) -> None:
-            out[...] = Status.OK
-            if recipe.valid is not None:
-                out[self.matches(recipe.valid, stages)] = Status.OUT_OF_RANGE
-            for rule in recipe.nodata:
-                out[self.matches(rule, stages)] = Status.NODATA
-            if recipe.time is not None and raw.dtype == np.int64:
-                out[stages["stored"] == NOT_A_TIME] = Status.NODATA
-            if stages["decoded"].dtype.kind in "fcmM":
-                out[np.isnan(stages["decoded"])] = Status.NODATA
-
-        status = self._blockwise(raw, absent, np.dtype(np.uint8), work)
+        """A `Status` for each cell. Absent outranks nodata, which outranks out of range."""
+        status = blockwise(self._status_of_block, raw, absent, np.dtype(np.uint8))
         if absent is not None:
             status[absent] = Status.ABSENT
         return status
@@ -185,37 +159,30 @@ class Decoder:
     def stages(
         self, raw: NDArray[Any], absent: Mask | None, out: NDArray[Any] | None = None
     ) -> Stages:
-        """One-dimensional `raw` at each stage of decoding, nothing masked yet."""
-        recipe, values = self.recipe, raw
-        if recipe.codecs:
-            written = values if absent is None else raw[~absent]
-            try:
-                for codec in recipe.codecs:
-                    written = codec.decode(written)
-            except ValueError as error:
-                raise PackingError(
-                    f"{recipe.path} cannot be decoded: {error}. Its codecs do not match its chunks."
-                ) from None
-            values = written
-            if absent is not None:
-                values = np.full(raw.shape, recipe.fill or 0, recipe.array_dtype)
-                values[~absent] = written
+        """One-dimensional `raw` at each stage of decoding, nothing masked yet.
+
+        CF scaling, if there is any, writes into `out`.
+        """
+        recipe = self.recipe
+        array = self._after_codecs(raw, absent) if recipe.codecs else raw
         if recipe.signedness is not None:
-            values = values.view(recipe.signedness)
-        decoded = values
+            array = array.view(recipe.signedness)
+        decoded = array
         if recipe.scaling is not None:
-            decoded = np.multiply(values, recipe.scaling.factor, out=out, dtype=np.float64)
+            decoded = np.multiply(array, recipe.scaling.factor, out=out, dtype=np.float64)
             decoded += recipe.scaling.offset
-        return {"stored": raw if recipe.codecs else values, "array": values, "decoded": decoded}
+        # Without codecs, _Unsigned speaks of the stored values themselves.
+        stored = raw if recipe.codecs else array
+        return {"stored": stored, "array": array, "decoded": decoded}
 
     def matches(self, rule: Nodata | ValidRange, stages: Stages) -> Mask:
         """The cells that a rule declares missing."""
         values = stages[rule.stage]
         if isinstance(rule, Nodata):
             return np.asarray(values == rule.value)
-        # A decoded value that is on the bound may miss it by a rounding error.
-        is_inexact = rule.stage == "decoded" and self.recipe.stored_dtype.kind != "f"
-        slack = abs(self._line[0]) / 50 if is_inexact else 0
+        slack: float = 0
+        if rule.stage == "decoded" and not self.recipe.stores_floats:
+            slack = abs(self.recipe.linear_map.step) / _SLACKS_PER_STEP
         outside = np.zeros(values.shape, bool)
         if rule.low is not None:
             outside |= values < rule.low - slack
@@ -225,60 +192,69 @@ class Decoder:
 
     def formatter(self, units: str | None = None) -> Callable[[Any, Any], str]:
         """A function from a cell's stored and decoded value to the text for the decoded one."""
-        recipe, change = self.recipe, self.conversion(units)
-        is_whole = recipe.is_numeric and recipe.stored_dtype.kind != "f"
-        step, origin = self._line
-        step, origin = step * change.factor, origin * change.factor + change.offset
-        places = decimal_places(step, origin) if is_whole and 0 < abs(step) < math.inf else None
-        digits = 7 if recipe.stored_dtype.itemsize <= 4 else 15
-
-        def text(raw: Any, decoded: Any) -> str:
-            if not recipe.is_numeric:
-                return stored_text(decoded)
-            if decoded != decoded:
-                return "nodata"
-            if recipe.time is not None:
-                return format_date(decoded)
-            if is_whole and (step, origin) == (1, 0) and not recipe.codecs:
-                decoded = raw.view(recipe.code_dtype)
-            if self.flags is not None:
-                return self.flags.meaning(decoded.item()) or f"{stored_text(decoded)} (no flag)"
-            if decoded.dtype.kind != "f" or (step, origin, places) == (1, 0, None):
-                return stored_text(decoded)
-            return f"{decoded:.{digits}g}" if places is None else with_places(decoded, places)
-
-        return text
+        return DecodedText(self.recipe, self.conversion(units))
 
     @lazy
-    def _line(self) -> tuple[float, float]:
-        return self.recipe.linear_map
+    def _masking_rules(self) -> tuple[Nodata | ValidRange, ...]:
+        """Every rule that can declare a cell missing."""
+        if self.recipe.valid is None:
+            return self.recipe.nodata
+        return (*self.recipe.nodata, self.recipe.valid)
 
-    def _blockwise(
-        self,
-        raw: NDArray[Any],
-        absent: Mask | None,
-        dtype: np.dtype[Any],
-        work: Callable[[Stages, NDArray[Any]], None],
-        in_place: bool = False,
-    ) -> NDArray[Any]:
-        flat, result = raw.reshape(-1), np.empty(raw.size, dtype)
-        gaps = None if absent is None else absent.reshape(-1)
-        valid = self.recipe.valid
-        in_place = in_place and (valid is None or valid.stage != "decoded")
+    def _after_codecs(self, raw: NDArray[Any], absent: Mask | None) -> NDArray[Any]:
+        """What Zarr would hand a reader. The fill value never passes through the codecs."""
+        if absent is None:
+            return self._undo_codecs(raw)
+        written = ~absent
+        values = np.full(raw.shape, self.recipe.fill or 0, self.recipe.array_dtype)
+        values[written] = self._undo_codecs(raw[written])
+        return values
 
-        def run(starts: range) -> None:
-            with np.errstate(all="ignore"):
-                for start in starts:
-                    block = slice(start, start + _BLOCK)
-                    out, gap = result[block], None if gaps is None else gaps[block]
-                    work(self.stages(flat[block], gap, out if in_place else None), out)
+    def _undo_codecs(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Raises `PackingError` for stored values that the codecs cannot have written."""
+        try:
+            for codec in self.recipe.codecs:
+                values = codec.decode(values)
+        except ValueError as error:
+            path = self.recipe.path
+            raise PackingError(
+                f"{path} cannot be decoded: {error}. Its codecs do not match its chunks."
+            ) from None
+        return values
 
-        starts = range(0, raw.size, _BLOCK)
-        workers = min(os.cpu_count() or 1, 8, len(starts) // 4)
-        if workers < 2:
-            run(starts)
-        else:
-            share = math.ceil(len(starts) / workers)
-            with ThreadPoolExecutor(workers) as pool:
-                list(pool.map(run, (starts[n * share : (n + 1) * share] for n in range(workers))))
-        return result.reshape(raw.shape)
+    def _decode_block(self, raw: NDArray[Any], absent: Mask | None, out: NDArray[Any]) -> None:
+        """Fill `out` with decoded values in the array's own unit."""
+        # Scaling straight into `out` saves a copy, unless a rule has yet to compare the result.
+        scale_into = None if self.recipe.has_decoded_range else out
+        stages = self.stages(raw, absent, scale_into)
+        if stages["decoded"] is not out:
+            out[...] = stages["decoded"]
+        self._mask(stages, out)
+
+    def _convert_block(
+        self, change: Conversion, raw: NDArray[Any], absent: Mask | None, out: NDArray[Any]
+    ) -> None:
+        """Fill `out` with decoded values in another unit. Rules compare them in their own."""
+        stages = self.stages(raw, absent)
+        out[...] = stages["decoded"]
+        out *= change.factor
+        out += change.offset
+        self._mask(stages, out)
+
+    def _mask(self, stages: Stages, out: NDArray[Any]) -> None:
+        """Put NaN in `out` wherever a rule declares the cell missing."""
+        for rule in self._masking_rules:
+            np.copyto(out, np.nan, where=self.matches(rule, stages))
+
+    def _status_of_block(self, raw: NDArray[Any], absent: Mask | None, out: NDArray[Any]) -> None:
+        """Fill `out` with each cell's status. A later line overwrites an earlier one."""
+        recipe, stages = self.recipe, self.stages(raw, absent)
+        out[...] = Status.OK
+        if recipe.valid is not None:
+            out[self.matches(recipe.valid, stages)] = Status.OUT_OF_RANGE
+        for rule in recipe.nodata:
+            out[self.matches(rule, stages)] = Status.NODATA
+        if recipe.time is not None and raw.dtype == np.int64:
+            out[stages["stored"] == NOT_A_TIME] = Status.NODATA
+        if stages["decoded"].dtype.kind in KINDS_WITH_NAN:
+            out[np.isnan(stages["decoded"])] = Status.NODATA

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geozarr_explore.model.text import html_table, text_table
-from geozarr_explore.packing.decoder import Decoder, Mask, Stages
+from geozarr_explore.packing.blocks import Mask
+from geozarr_explore.packing.decoder import KINDS_WITH_NAN, Decoder, Stages
 from geozarr_explore.packing.digits import plain, signed, stored_text
 
 _HEADER = ("step", "operation", "value", "from")
@@ -128,7 +129,7 @@ def _masks(decoder: Decoder, stages: Stages) -> Iterator[Step]:
         if decoder.matches(rule, stages)[0]:
             operation = f"equals the missing value {stored_text(rule.value)}"
             yield Step("mask", operation, np.nan, "nodata", rule.source)
-    if stages["decoded"].dtype.kind in "fcmM" and np.isnan(stages["decoded"][0]):
+    if stages["decoded"].dtype.kind in KINDS_WITH_NAN and np.isnan(stages["decoded"][0]):
         yield Step("mask", "NaN is missing", stages["decoded"][0], "nodata")
     valid = decoder.recipe.valid
     if valid is not None and decoder.matches(valid, stages)[0]:
