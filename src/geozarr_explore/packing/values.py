@@ -14,7 +14,8 @@ from geozarr_explore.model.text import dimensions, html_table, shorten, text_tab
 from geozarr_explore.packing.digits import stored_text
 
 MISSING_WORDS = {Status.NODATA: "nodata", Status.OUT_OF_RANGE: "out of range"}
-_SHOWN = 12
+_HEADER = ("index", "stored", "decoded", "status")
+_CELLS_SHOWN = 12
 
 
 class Values:
@@ -53,19 +54,22 @@ class Values:
         return stored_text(raw), decoded, status.name
 
     def _rows(self) -> list[tuple[str, ...]]:
-        rows: list[tuple[str, ...]] = [("index", "stored", "decoded", "status")]
-        for flat in range(min(self.raw.size, _SHOWN)):
-            index = tuple(map(int, np.unravel_index(flat, self.raw.shape)))
+        """A row for each of the first cells, and one of ellipses if there are more."""
+        rows: list[tuple[str, ...]] = []
+        for position in range(min(self.raw.size, _CELLS_SHOWN)):
+            index = tuple(map(int, np.unravel_index(position, self.raw.shape)))
             rows.append((str(list(index)), *map(shorten, self._cell(index))))
-        return rows + [("…",) * 4] * (self.raw.size > _SHOWN)
+        if self.raw.size > _CELLS_SHOWN:
+            rows.append(tuple("…" for _ in _HEADER))
+        return rows
 
     def _title(self) -> str:
+        """The shape, both types and the unit."""
         types = f"stored {self.raw.dtype}, decoded {self.decoded.dtype}"
         return f"Values {dimensions(self.raw.shape)}: {types} {self.units or ''}".strip()
 
     def __repr__(self) -> str:
-        return f"{text_table([[self._title()]])}\n{text_table(self._rows())}"
+        return f"{text_table([[self._title()]])}\n{text_table([_HEADER, *self._rows()])}"
 
     def _repr_html_(self) -> str:
-        header, *rows = self._rows()
-        return html_table(rows, header, self._title())
+        return html_table(self._rows(), _HEADER, self._title())
