@@ -7,7 +7,6 @@ import threading
 from contextlib import suppress
 from importlib.metadata import distribution
 
-from geozarr_explore.model.collector import without_collection
 from geozarr_explore.model.kernel import in_kernel
 
 _lock = threading.RLock()
@@ -17,7 +16,7 @@ _loaded_by: list[object] = []
 
 def load() -> None:
     """Two threads that import parts of one package at once can see it half made."""
-    with _lock, without_collection():
+    with _lock:
         import holoviews.plotting.bokeh  # noqa: F401
         import pandas  # noqa: F401 - HoloViews would import it for its first plot.
 

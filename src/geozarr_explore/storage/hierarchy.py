@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from geozarr_explore.model import paths
-from geozarr_explore.model.collector import without_collection
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.errors import Error, LimitError, StoreError
 from geozarr_explore.model.finding import Finding
@@ -154,10 +153,9 @@ class Hierarchy:
         for second in (False, True):
             keys = [(path, key) for path in remaining for key in self._keys(path, second)]
             answers = self.source.map(self._get, keys, "Reading metadata")
-            with without_collection():
-                for (path, key), answer in zip(keys, answers, strict=True):
-                    self._parse(files[path], path, key, answer)
-                remaining = [path for path in remaining if not self._interpret(path, files[path])]
+            for (path, key), answer in zip(keys, answers, strict=True):
+                self._parse(files[path], path, key, answer)
+            remaining = [path for path in remaining if not self._interpret(path, files[path])]
             for path in remaining:
                 # An outage is not worth a second round of retries, and must not hide a node.
                 for failure in files[path].failures:
