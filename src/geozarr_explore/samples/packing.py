@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -93,12 +92,11 @@ def write(root: Path) -> None:
             {"filters": [numcodecs.FixedScaleOffset(**settings)], "fill_value": None},
         ),
     }
-    with warnings.catch_warnings(action="ignore"):
-        for name, (values, attrs, options) in arrays.items():
-            named: dict[str, Any] = {
-                **attrs,
-                "_ARRAY_DIMENSIONS": [name] if name in _AXES else _DIMS,
-            }
-            old.create_array(
-                name, shape=values.shape, dtype=values.dtype, attributes=named, **options
-            )[...] = values
+    for name, (values, attrs, options) in arrays.items():
+        named: dict[str, Any] = {
+            **attrs,
+            "_ARRAY_DIMENSIONS": [name] if name in _AXES else _DIMS,
+        }
+        old.create_array(name, shape=values.shape, dtype=values.dtype, attributes=named, **options)[
+            ...
+        ] = values

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -92,8 +91,7 @@ class Writer:
         (self.root / path / "zarr.json").write_text(text)
 
     def v2_group(self, path: str) -> zarr.Group:
-        with warnings.catch_warnings(action="ignore"):
-            return zarr.open_group(self.root / path, mode="w", zarr_format=2)
+        return zarr.open_group(self.root / path, mode="w", zarr_format=2)
 
     def consolidate(self) -> None:
         files = sorted(self.root.glob("*/**/zarr.json"))

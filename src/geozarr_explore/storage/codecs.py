@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import warnings
 from typing import Any
 
 from geozarr_explore.model.layout import Codec
@@ -76,12 +75,11 @@ def numcodec(codec: Codec) -> Any:
     """The numcodecs object that decodes `codec`, leaving out settings that it does not know."""
     name = short_name(codec)
     kind = _numcodecs_class(name)
-    with warnings.catch_warnings(action="ignore"):
-        # These formats carry their settings in each chunk.
-        if name in ("blosc", "zstd", "gzip", "zlib", "lz4", "bz2", "vlen-utf8", "vlen-bytes"):
-            return kind()
-        try:
-            return kind.from_config(dict(codec.configuration))
-        except TypeError:
-            known = inspect.signature(kind).parameters
-            return kind.from_config({k: v for k, v in codec.configuration.items() if k in known})
+    # These formats carry their settings in each chunk.
+    if name in ("blosc", "zstd", "gzip", "zlib", "lz4", "bz2", "vlen-utf8", "vlen-bytes"):
+        return kind()
+    try:
+        return kind.from_config(dict(codec.configuration))
+    except TypeError:
+        known = inspect.signature(kind).parameters
+        return kind.from_config({k: v for k, v in codec.configuration.items() if k in known})

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import re
-import warnings
 from typing import Any
 
 import numpy as np
@@ -31,15 +30,15 @@ def parse_data_type(declared: Any, zarr_format: int) -> np.dtype[Any]:
         return np.dtype(declared)
     if declared in _VARIABLE_LENGTH:
         return np.dtype(object)
-    native: np.dtype[Any] = _zarr_type(declared).to_native_dtype()
+    native: np.dtype[Any] = zarr_type(declared).to_native_dtype()
     return native
 
 
-def _zarr_type(declared: Any) -> Any:
+def zarr_type(declared: Any) -> Any:
+    """zarr's object for a v3 data type."""
     from zarr.core.dtype import get_data_type_from_json
 
-    with warnings.catch_warnings(action="ignore"):
-        return get_data_type_from_json(declared, zarr_format=3)
+    return get_data_type_from_json(declared, zarr_format=3)
 
 
 def parse_fill(value: Any, dtype: np.dtype[Any], declared: Any, zarr_format: int) -> Any:
@@ -62,7 +61,7 @@ def parse_fill(value: Any, dtype: np.dtype[Any], declared: Any, zarr_format: int
     if dtype.kind == "U":
         return np.str_(value or "")
     if zarr_format == 3:
-        return _zarr_type(declared).from_json_scalar(value, zarr_format=3)
+        return zarr_type(declared).from_json_scalar(value, zarr_format=3)
     raw = base64.b64decode(value or "")
     return (
         np.bytes_(raw) if dtype.kind == "S" else np.frombuffer(raw, parse_data_type(declared, 2))[0]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.layout import Codec, Layout
 from geozarr_explore.storage.codecs import SHARDING, is_built_in, numcodec, short_name
-from geozarr_explore.storage.data_types import parse_data_type
+from geozarr_explore.storage.data_types import parse_data_type, zarr_type
 from geozarr_explore.storage.inflate import InflationError, decode_within
 from geozarr_explore.storage.shard import ShardFormat, inner_bytes
 
@@ -29,12 +28,14 @@ class Pipeline:
     """Decodes the smallest readable chunks of one array."""
 
     def __init__(self, document: Document, layout: Layout, fill: Any, read_limit: int) -> None:
-        self._document, self._layout, self._fill = document, layout, fill
+        self._document, self._layout = document, layout
         self._codecs = [codec for codec in layout.codecs if codec not in layout.packing_codecs]
         dtype = layout.stored_dtype
         # Filters may widen values, and a checksum or a nested shard's index adds bytes.
         widest = math.prod(layout.chunks) * (dtype.itemsize + (16 if len(self._codecs) > 2 else 8))
-        self._limit = int(min(read_limit, 2**62)) if dtype.hasobject else widest + 1024
+        is_foreign = layout.zarr_format == 3 and not all(map(is_built_in, self._codecs))
+        has_known_size = not (dtype.hasobject or is_foreign)
+        self._limit = widest + 1024 if has_known_size else int(min(read_limit, 2**62))
         self.shard: ShardFormat | None = None
         prefix = "/codecs"
         if layout.shards is not None:
@@ -43,10 +44,8 @@ class Pipeline:
             prefix = f"{sharding.pointer}/configuration/codecs"
         if layout.zarr_format == 2:
             self._stages = self._v2_stages()
-        elif all(map(is_built_in, self._codecs)):
-            self._stages = self._v3_stages(prefix, layout.chunks, dtype)
         else:
-            self._stages = [partial(self._decode_with_zarr, self._chain(prefix))]
+            self._stages = self._v3_stages(prefix, layout.chunks, dtype, fill)
 
     def decode(self, data: bytes | memoryview) -> NDArray[Any]:
         chunk: NDArray[Any] = _run(self._stages, data)
@@ -81,11 +80,17 @@ class Pipeline:
         order = "F" if metadata.get("order") == "F" else "C"
         return [*stages, partial(_arrange, parse_data_type(declared, 2), layout.chunks, order)]
 
-    def _v3_stages(self, prefix: str, shape: Shape, dtype: np.dtype[Any]) -> list[Stage]:
+    def _v3_stages(self, prefix: str, shape: Shape, dtype: np.dtype[Any], fill: Any) -> list[Stage]:
         stages: list[Stage] = []
         for codec in self._chain(prefix):
             name, settings = short_name(codec), codec.configuration
-            if name == "transpose":
+            if not is_built_in(codec):
+                foreign = _ForeignCodec(codec, shape, self._zarr_type(dtype), fill)
+                stages.append(foreign.decode)
+                encoded = foreign.encoded
+                shape, dtype = encoded.shape, encoded.dtype.to_native_dtype()
+                fill = encoded.fill_value
+            elif name == "transpose":
                 axes = list(range(len(shape)))
                 order = {"C": axes, "F": axes[::-1]}.get(str(settings["order"]), settings["order"])
                 if sorted(order) != axes:
@@ -100,9 +105,9 @@ class Pipeline:
             elif name == SHARDING:
                 shard = ShardFormat(codec, shape)
                 inner = self._v3_stages(
-                    f"{codec.pointer}/configuration/codecs", shard.chunks, dtype
+                    f"{codec.pointer}/configuration/codecs", shard.chunks, dtype, fill
                 )
-                stages.append(partial(self._whole_shard, shard, inner, shape, dtype))
+                stages.append(partial(_whole_shard, shard, inner, shape, dtype, fill))
             elif name in _FILTERS:
                 if name != "astype":
                     settings = {"dtype": dtype.str, **settings}
@@ -123,40 +128,65 @@ class Pipeline:
                 stages.append(self._bytes_stage(codec, 0))
         return stages[::-1]
 
-    def _whole_shard(
-        self, shard: ShardFormat, inner: list[Stage], shape: Shape, dtype: np.dtype[Any], data: Any
-    ) -> NDArray[Any]:
-        """A shard that is nested, transposed or compressed, and so cannot be read in parts."""
-        data = memoryview(data).cast("B")
-        index = shard.index(data)
-        values = np.full(shape, self._fill, dtype)
-        for position in np.ndindex(shard.counts):
-            if span := index.span(position):
-                edges = zip(position, shard.chunks, strict=True)
-                region = tuple(slice(at * size, (at + 1) * size) for at, size in edges)
-                values[region] = _run(inner, inner_bytes(data, *span))
-        return values
+    def _zarr_type(self, dtype: np.dtype[Any]) -> Any:
+        """The array's own type is taken as declared, since NumPy's objects may be text or bytes."""
+        from zarr.dtype import parse_dtype
 
-    def _decode_with_zarr(self, chain: list[Codec], data: Any) -> NDArray[Any]:
-        """Codecs from other packages know only zarr, so show it an array of this one chunk."""
-        import zarr
+        if dtype == self._layout.dtype or dtype.hasobject:
+            return zarr_type(self._document.metadata["data_type"])
+        return parse_dtype(dtype, zarr_format=3)
+
+
+class _ForeignCodec:
+    """A v3 codec from another package, which knows only zarr's interface.
+
+    It is called alone, since zarr warns of whole chains that mix in shards or numcodecs.
+    """
+
+    def __init__(self, codec: Codec, shape: Shape, data_type: Any, fill: Any) -> None:
+        from zarr.core.array_spec import ArrayConfig, ArraySpec
         from zarr.core.buffer import default_buffer_prototype
-        from zarr.storage import MemoryStore, StorePath
+        from zarr.registry import get_codec_class
 
-        layout = self._layout
-        metadata = {
-            **self._document.metadata,
-            "shape": list(layout.chunks),
-            "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": layout.chunks}},
-            "chunk_key_encoding": {"name": "default"},
-            "codecs": [{"name": c.name, "configuration": c.configuration} for c in chain],
-        }
-        if layout.packing_codecs:
-            metadata |= {"data_type": layout.stored_dtype.name, "fill_value": 0}
-        buffer = default_buffer_prototype().buffer.from_bytes(bytes(data))
-        store = MemoryStore({"c" + "/0" * len(layout.chunks): buffer})
-        with warnings.catch_warnings(action="ignore"):
-            return np.asarray(zarr.Array.from_dict(StorePath(store), metadata)[...])
+        self._decoded = ArraySpec(
+            shape, data_type, fill, ArrayConfig.from_dict({}), default_buffer_prototype()
+        )
+        kind = get_codec_class(codec.name)
+        declared = kind.from_dict({"name": codec.name, "configuration": {**codec.configuration}})
+        self._codec: Any = declared.evolve_from_array_spec(self._decoded)
+        #: The shape, data type and fill value that the next codec in the chain is given.
+        self.encoded: Any = self._codec.resolve_metadata(self._decoded)
+
+    def decode(self, data: Any) -> Any:
+        from zarr.abc.codec import ArrayArrayCodec, BytesBytesCodec
+        from zarr.core.sync import sync
+
+        buffers = self._decoded.prototype
+        given: Any
+        if isinstance(self._codec, ArrayArrayCodec):
+            values = np.asarray(data, self.encoded.dtype.to_native_dtype())
+            given = buffers.nd_buffer.from_numpy_array(values)
+        else:
+            given = buffers.buffer.from_bytes(bytes(data))
+        (result,) = sync(self._codec.decode([(given, self._decoded)]))
+        if isinstance(self._codec, BytesBytesCodec):
+            return result.to_bytes()
+        return result.as_numpy_array().reshape(self._decoded.shape)
+
+
+def _whole_shard(
+    shard: ShardFormat, inner: list[Stage], shape: Shape, dtype: np.dtype[Any], fill: Any, data: Any
+) -> NDArray[Any]:
+    """A shard that is nested, transposed or compressed, and so cannot be read in parts."""
+    data = memoryview(data).cast("B")
+    index = shard.index(data)
+    values = np.full(shape, fill, dtype)
+    for position in np.ndindex(shard.counts):
+        if span := index.span(position):
+            edges = zip(position, shard.chunks, strict=True)
+            region = tuple(slice(at * size, (at + 1) * size) for at, size in edges)
+            values[region] = _run(inner, inner_bytes(data, *span))
+    return values
 
 
 def _run(stages: list[Stage], data: Any) -> Any:
