@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-import warnings
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import lru_cache, partial
 from typing import Any
 
@@ -48,6 +48,13 @@ _LEAPS = np.array(
 #: How xarray writes NaT.
 NOT_A_TIME = np.iinfo(np.int64).min
 _SECOND = np.timedelta64(1, "s")
+_MICROSECOND = timedelta(microseconds=1)
+#: Calendars that have no year 0. cftime warns whenever it makes a date of theirs before year 1.
+_NO_YEAR_ZERO = ("standard", "julian")
+#: The Julian day numbers of 0001-01-01 in those calendars, and of NumPy's 1970-01-01.
+_YEAR_ONE = timedelta(days=1721424)
+_UNIX_EPOCH = timedelta(days=2440588)
+_JULIAN_CYCLE = timedelta(days=4 * 365 + 1)
 
 
 @dataclass(frozen=True)
@@ -77,7 +84,9 @@ class TimeUnits:
                 julian = _REAL[self.calendar] == "standard" and dates.dtype != "M8[ns]"
                 if not julian or not (dates[~gaps] < _GREGORIAN_START).any():
                     return np.where(gaps, np.array("NaT", dates.dtype), dates)
-            return np.where(gaps, np.nan, np.asarray(self._cftime("num2date", numbers), object))
+            dates = np.full(numbers.shape, np.nan, object)
+            dates[~gaps] = self._cftime_dates(numbers[~gaps])
+            return dates
         except (OverflowError, ValueError):
             raise PackingError(
                 f'Some values are too large to be dates in "{self.unit} since {self.since}". '
@@ -91,7 +100,7 @@ class TimeUnits:
         """
         import cftime
 
-        make: Any = partial(cftime.datetime, calendar=_REAL.get(self.calendar, self.calendar))
+        make: Any = partial(cftime.datetime, calendar=self._cftime_calendar)
         try:
             if isinstance(date, np.datetime64):
                 date = str(date.astype("datetime64[us]"))
@@ -102,7 +111,8 @@ class TimeUnits:
                 year, month, day, hour, minute, second = match.groups()
                 if end:
                     month = month or 12
-                    day = day or make(int(year), int(month), 1).daysinmonth
+                    like, _ = self._stand_in(int(year))
+                    day = day or make(like, int(month), 1).daysinmonth
                     hour, minute, second = hour or 23, minute or 59, second or 59.999
                 whole, micro = divmod(round(float(second or 0) * 1e6), 10**6)
                 fields = [year, month or 1, day or 1, hour or 0, minute or 0, whole, micro]
@@ -111,8 +121,10 @@ class TimeUnits:
                     date -= offset
                 names = ("hour", "minute", "second", "microsecond")
                 fields = [date.year, date.month, date.day, *(getattr(date, n, 0) for n in names)]
-            moment = make(*map(int, fields))
-            number = float(self._cftime("date2num", moment))
+            like, lead = self._stand_in(int(fields[0]))
+            moment = make(like, *map(int, fields[1:]))
+            elapsed = _day_number(moment) - lead - self._start()
+            number = elapsed // _MICROSECOND * 1000 / self._unit_nanoseconds()
         except (ValueError, AttributeError, OverflowError):
             raise SelectionError(
                 f"{date!r} is not a date in the {self.calendar} calendar. Write it as 2015-01-31."
@@ -136,15 +148,72 @@ class TimeUnits:
             dates = np.asarray(dates - np.searchsorted(leaps, dates, "right") * _SECOND)
         return dates
 
-    def _cftime(self, function: str, value: Any) -> Any:
+    @property
+    def _cftime_calendar(self) -> str:
+        return _REAL.get(self.calendar, self.calendar)
+
+    def _unit_nanoseconds(self) -> int:
+        from cftime import UNIT_CONVERSION_FACTORS
+
+        return 1 if self.unit == "nanoseconds" else 1000 * UNIT_CONVERSION_FACTORS[self.unit]
+
+    def _stand_in(self, year: int) -> tuple[int, timedelta]:
+        """A year with the same days as `year` of which cftime does not warn, and its lead.
+
+        Year 1 has a stand-in too, since a time zone can move its first hours into the year before.
+        """
+        if year > 1 or self._cftime_calendar not in _NO_YEAR_ZERO:
+            return year, timedelta(0)
+        if year == 0:
+            raise ValueError(f"the {self.calendar} calendar has no year 0")
+        astronomical = year + 1 if year < 0 else year
+        cycles = (8 - astronomical) // 4
+        return astronomical + 4 * cycles, cycles * _JULIAN_CYCLE
+
+    def _start(self) -> timedelta:
+        """The day number of the epoch. Raises where cftime does not know the units."""
+        date, clock = self.since.split(" ")
+        year, month, day = date.rsplit("-", 2)
+        like, lead = self._stand_in(int(year))
+        since = f"{like}-{month}-{day} {clock}"
+        return _day_number(self._num2date(0, since, self._cftime_calendar)) - lead
+
+    def _cftime_dates(self, numbers: NDArray[Any]) -> Any:
+        """An epoch before year 1, as in Julian days, is moved up to it where the dates allow."""
         import cftime
 
-        unit, ratio = ("microseconds", 1000) if self.unit == "nanoseconds" else (self.unit, 1)
-        arguments = f"{unit} since {self.since}", _REAL.get(self.calendar, self.calendar)
-        with warnings.catch_warnings(action="ignore"):
-            if function == "date2num":
-                return cftime.date2num(value, *arguments) * ratio
-            return cftime.num2date(value if ratio == 1 else value / ratio, *arguments)
+        if numbers.size == 0:
+            return numbers
+        calendar = self._cftime_calendar
+        if calendar in _NO_YEAR_ZERO and (self.since[0] == "-" or self._start() < _YEAR_ONE):
+            # cftime rounds alike in every calendar, and this one has all years.
+            counted = self._num2date(numbers, "0001-01-01", "proleptic_gregorian")
+            elapsed = counted - cftime.DatetimeProlepticGregorian(1, 1, 1)
+            ticks = (elapsed + (self._start() - _YEAR_ONE)) // _MICROSECOND
+            if ticks.min() >= 0:
+                since_year_one = "microseconds since 0001-01-01"
+                return cftime.num2date(ticks.astype(np.int64), since_year_one, calendar)
+        return self._num2date(numbers, self.since, calendar)
+
+    def _num2date(self, numbers: Any, since: str, calendar: str) -> Any:
+        import cftime
+
+        # cftime raises for numbers that overflow, so NumPy need not warn of them first.
+        with np.errstate(all="ignore"):
+            if self.unit == "nanoseconds":
+                return cftime.num2date(numbers / 1000, f"microseconds since {since}", calendar)
+            return cftime.num2date(numbers, f"{self.unit} since {since}", calendar)
+
+
+def _day_number(date: Any) -> timedelta:
+    """The number of a cftime date's day, with the time of day added."""
+    return timedelta(
+        days=date.toordinal(),
+        hours=date.hour,
+        minutes=date.minute,
+        seconds=date.second,
+        microseconds=date.microsecond,
+    )
 
 
 def _leaps_before(date: np.datetime64) -> Any:
@@ -186,16 +255,16 @@ def parse_time_units(units: str | None, calendar: str | None = None) -> TimeUnit
     calendar = (calendar or "standard").lower()
     counted = TimeUnits(unit, since, calendar, None)
     try:
-        start = counted._cftime("num2date", 0)
+        start = counted._start()
         if calendar not in _REAL:
             return counted
         # Julian day numbers are the same in every real calendar, even where the dates differ.
-        days = np.timedelta64(start.toordinal() - 2440588, "D")
-        clock = ((start.hour * 60 + start.minute) * 60 + start.second) * 10**6 + start.microsecond
-        epoch = np.datetime64(0, "us") + days + np.timedelta64(clock, "us")
+        days, clock = divmod(start - _UNIX_EPOCH, timedelta(days=1))
+        day = np.datetime64(days, "D")
+        epoch = day + np.timedelta64(clock, "us")
     except Exception:
         return None
-    if unit == "nanoseconds" and 1678 <= start.year < 2262:
+    if unit == "nanoseconds" and np.datetime64("1678") <= day < np.datetime64("2262"):
         fraction = re.search(r"\.\d{6}(\d{1,3})", since)
         extra = int(fraction[1].ljust(3, "0")) if fraction else 0
         epoch = epoch.astype("datetime64[ns]") + np.timedelta64(extra, "ns")
