@@ -83,9 +83,9 @@ class Hierarchy:
         ]
         found = self._read(unknown)
         above = {a for path in found for a in paths.ancestors(path) if a not in self._documents}
-        self._read(sorted(above))
+        found += self._read(sorted(above))
         for path in found:
-            self._add_missing_ancestors(path, expected=True)
+            self._add_implicit_ancestors(path)
 
     def children(self, path: str) -> list[Document]:
         """The children found so far, in natural order. `list_groups` finds them."""
@@ -138,11 +138,11 @@ class Hierarchy:
         return True
 
     def _adopt_implicit_groups(self, folders: list[str]) -> None:
-        folders = [path for path in folders if not paths.basename(path).startswith((".", "__"))]
+        folders = [path for path in folders if not _is_hidden(path)]
         for folder, names in zip(folders, self.source.map(self._folders, folders), strict=True):
             inside = [paths.child(folder, name) for name in (names or [])[:_FOLDERS_SAMPLED]]
             for path in self._read(inside):
-                self._add_missing_ancestors(path, expected=False)
+                self._add_implicit_ancestors(path)
 
     def _read(self, wanted: Sequence[str]) -> list[str]:
         """Read each node in the format of its group, then in the other. Returns those found."""
@@ -168,12 +168,18 @@ class Hierarchy:
         return [path for path in wanted if path in self._documents]
 
     def _keys(self, path: str, second: bool) -> tuple[str, ...]:
-        above = (self._documents.get(group) for group in paths.ancestors(path))
-        usual = next((group.zarr_format for group in above if group), 3)
+        usual = self._format_above(path) or 3
         version = 5 - usual if second else usual
         if version == 2 and self._use_consolidated and (path == "/" or path.endswith(".zarr")):
             return (*_KEYS[2], ".zmetadata")
         return _KEYS[version]
+
+    def _format_above(self, path: str) -> int | None:
+        """The format of the nearest node above `path` that has been read."""
+        for above in paths.ancestors(path):
+            if group := self._documents.get(above):
+                return group.zarr_format
+        return None
 
     def _get(self, item: tuple[str, str]) -> bytes | Error | None:
         try:
@@ -240,18 +246,31 @@ class Hierarchy:
             for document in (top, *found):
                 self._add(document)
             for document in found:
-                self.consolidated.update(self._add_missing_ancestors(document.path, expected=False))
+                for folder in self._unknown_above(document.path):
+                    self._add(metadata.implicit_group(folder, top.zarr_format))
+                    self.consolidated.add(folder)
             if found:
                 self.consolidated.update(d.path for d in (top, *found) if d.kind != "array")
 
-    def _add_missing_ancestors(self, path: str, expected: bool) -> list[str]:
-        added = []
+    def _add_implicit_ancestors(self, path: str) -> None:
+        """Make groups of the folders above a node in which no metadata was found.
+
+        Nothing here may depend on which node below them was read first, or on how it was found.
+        """
+        for folder in self._unknown_above(path):
+            zarr_format = self._format_above(folder) or self._documents[path].zarr_format
+            # An xcube pyramid has no metadata at its root, and a refused file may well exist.
+            expected = folder == "/" or folder in self.refusals or _is_hidden(folder)
+            self._add(metadata.implicit_group(folder, zarr_format, expected))
+
+    def _unknown_above(self, path: str) -> list[str]:
+        """The folders between `path` and the nearest node above it that has been read."""
+        folders = []
         for above in paths.ancestors(path):
             if above in self._documents:
                 break
-            self._add(metadata.implicit_group(above, self._documents[path].zarr_format, expected))
-            added.append(above)
-        return added
+            folders.append(above)
+        return folders
 
     def _add(self, document: Document) -> None:
         with self._lock:
@@ -260,6 +279,11 @@ class Hierarchy:
                 group, _, name = document.path.rpartition("/")
                 self._names.setdefault(group or "/", {})[name] = None
                 self._sorted.pop(group or "/", None)
+
+
+def _is_hidden(folder: str) -> bool:
+    """Whether a folder is named as those of other programs are, such as ``.git``."""
+    return paths.basename(folder).startswith((".", "__"))
 
 
 def _may_mean_absent(failure: Error) -> bool:
