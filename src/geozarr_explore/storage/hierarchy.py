@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any
 
 from geozarr_explore.model import paths
@@ -233,20 +234,20 @@ class Hierarchy:
     def _add_subtree(self, top: Document, entries: Iterable[tuple[str, Any]]) -> None:
         build = metadata.v3_document if top.zarr_format == 3 else metadata.v2_document
         found: list[Document] = []
+        tree_depth = self.source.limits.tree_depth
         for relative, entry in entries if top.kind == "group" else ():
             if not metadata.is_safe_path(relative):
                 message = f"Consolidated metadata names {quote(relative)}, outside {top.path}."
                 finding = metadata.invalid(top.path, message, "Consolidate the metadata again.")
                 top = replace(top, findings=(*top.findings, finding))
-            elif relative.count("/") >= self.source.limits.tree_depth + 1:
-                raise too_deep(paths.child(top.path, relative), self.source.limits.tree_depth)
+            elif relative.count("/") >= tree_depth + 1:
+                raise too_deep(paths.child(top.path, relative), tree_depth)
             elif document := build(paths.child(top.path, relative), entry):
                 found.append(document)
         with self._lock:
-            for document in (top, *found):
-                self._add(document)
-            for document in found:
-                for folder in self._unknown_above(document.path):
+            self._add(top, *found)
+            for group in dict.fromkeys(paths.parent(document.path) for document in found):
+                for folder in self._unknown_from(group):
                     self._add(metadata.implicit_group(folder, top.zarr_format))
                     self.consolidated.add(folder)
             if found:
@@ -257,28 +258,25 @@ class Hierarchy:
 
         Nothing here may depend on which node below them was read first, or on how it was found.
         """
-        for folder in self._unknown_above(path):
+        for folder in self._unknown_from(paths.parent(path)):
             zarr_format = self._format_above(folder) or self._documents[path].zarr_format
             # An xcube pyramid has no metadata at its root, and a refused file may well exist.
             expected = folder == "/" or folder in self.refusals or _is_hidden(folder)
             self._add(metadata.implicit_group(folder, zarr_format, expected))
 
-    def _unknown_above(self, path: str) -> list[str]:
-        """The folders between `path` and the nearest node above it that has been read."""
-        folders = []
-        for above in paths.ancestors(path):
-            if above in self._documents:
-                break
-            folders.append(above)
-        return folders
+    def _unknown_from(self, folder: str) -> list[str]:
+        """`folder` and those above it, up to the nearest node that has been read."""
+        upwards = (folder, *paths.ancestors(folder))
+        return list(takewhile(lambda path: path not in self._documents, upwards))
 
-    def _add(self, document: Document) -> None:
+    def _add(self, *documents: Document) -> None:
         with self._lock:
-            self._documents.setdefault(document.path, document)
-            if document.path != "/":
-                group, _, name = document.path.rpartition("/")
-                self._names.setdefault(group or "/", {})[name] = None
-                self._sorted.pop(group or "/", None)
+            for document in documents:
+                self._documents.setdefault(document.path, document)
+                if document.path != "/":
+                    group, _, name = document.path.rpartition("/")
+                    self._names.setdefault(group or "/", {})[name] = None
+                    self._sorted.pop(group or "/", None)
 
 
 def _is_hidden(folder: str) -> bool:

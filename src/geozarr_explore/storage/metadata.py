@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+import marshal
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import accumulate
 from typing import Any
 
@@ -18,8 +19,19 @@ V2_KEYS = (".zarray", ".zgroup", ".zattrs")
 METADATA_KEYS = frozenset(("zarr.json", ".zmetadata", *V2_KEYS))
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
-_NESTING = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1, ord('"'): 0}
+_SQUARE = bytes.maketrans(b"{}", b"[]")
+_NESTING = {ord("["): 1, ord("]"): -1, ord('"'): 0}
+_USUAL_DEPTH = 16
 _MAX_DIMENSIONS = 32
+#: The lists and objects in v3 metadata that most arrays of a store have in common.
+_REPEATED = (
+    "chunk_grid",
+    "chunk_key_encoding",
+    "codecs",
+    "dimension_names",
+    "storage_transformers",
+)
+_LARGEST_SHARED = 4000
 _UNSAFE_NAME = re.compile(r"(^|[/\\])\.{0,2}([/\\]|$)|\x00")
 
 
@@ -47,7 +59,7 @@ def parse_json(data: bytes, name: str, limits: Limits) -> tuple[dict[str, Any], 
         return float(word)
 
     try:
-        parsed = json.loads(text, parse_constant=constant, strict=False)
+        parsed = json.loads(text, object_hook=_sharing(), parse_constant=constant, strict=False)
     except (ValueError, RecursionError) as error:
         cause = "it is empty" if not text.strip() else str(error)
         raise StoreError(f"{name} is not valid JSON ({cause}).") from None
@@ -56,11 +68,44 @@ def parse_json(data: bytes, name: str, limits: Limits) -> tuple[dict[str, Any], 
     return parsed, faults
 
 
+def _sharing() -> Callable[[dict[str, Any]], dict[str, Any]]:
+    """A hook for the JSON parser that keeps one copy of each part that arrays repeat.
+
+    Those parts are most of the objects in consolidated metadata, and the garbage collector
+    would search every copy several times while the rest is read.
+    """
+    copies: dict[str, dict[bytes, Any]] = {key: {} for key in _REPEATED}
+
+    def share(entry: dict[str, Any]) -> dict[str, Any]:
+        if "node_type" not in entry:
+            return entry
+        for key in _REPEATED:
+            if key in entry and key in copies:
+                # Unlike equality, these bytes tell 1 from 1.0 and from true. They are far
+                # quicker to make than JSON, and up to version 2 depend on the value alone.
+                content = marshal.dumps(entry[key], 2)
+                entry[key] = copies[key].setdefault(content, entry[key])
+                if len(content) > _LARGEST_SHARED:
+                    # Parts may lie within parts, and would be gone through again at each level.
+                    del copies[key]
+        return entry
+
+    return share
+
+
 def _check_depth(data: bytes, name: str, limits: Limits) -> None:
-    if data.count(b"[") + data.count(b"{") <= limits.metadata_depth:
+    if b"\\" in data:
+        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = data.translate(_SQUARE, _NOT_STRUCTURE)
+    if marks.count(b"[") <= limits.metadata_depth:
         return
-    marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
     brackets = re.sub(rb'"[^"]*"', b"", marks.replace(b'""', b""))
+    # Each round takes away one level, which is much quicker than counting bracket by bracket.
+    outer = brackets
+    for _ in range(int(min(_USUAL_DEPTH, limits.metadata_depth))):
+        outer = outer.replace(b"[]", b"")
+    if not outer:
+        return
     depth = max(accumulate(map(_NESTING.__getitem__, brackets)), default=0)
     if depth > limits.metadata_depth:
         raise LimitError(
@@ -119,9 +164,8 @@ def v2_document(
     metadata = files[".zarray" if is_array else ".zgroup"]
     if not isinstance(metadata, dict):
         return damaged(path, 2, f"The metadata of {path} is {quote(metadata, 30)}, not an object.")
-    return _document(
-        path, is_array, 2, {**metadata, "attributes": files.get(".zattrs", {})}, findings
-    )
+    metadata["attributes"] = files.get(".zattrs", {})
+    return _document(path, is_array, 2, metadata, findings)
 
 
 def _document(
