@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 import geozarr_explore as gx
 from tests.stores import array, edit, placed, ref
 
+pytestmark = pytest.mark.slow
+
 BANDS = "/measurements/reflectance"
 TASMAX = "/gr/day/ssp245/r1i1p1f1/tasmax"
 
@@ -253,3 +255,17 @@ def test_it_fits_800_pixels_in_the_dark_and_in_notebook_7(run, app):
         notebook.settle()
         assert notebook.panel.evaluate("el => el.scrollWidth - el.clientWidth") <= 0, tab
     expect(notebook.panel).to_have_attribute("data-level", TASMAX)
+
+
+def test_a_panel_offers_the_traceback_of_an_unexpected_error(run):
+    notebook = run(
+        "from geozarr_explore.packing import calculator\n"
+        "calculator.form_of = lambda *arguments: int('<b>')\n%geozarr_calc"
+    )
+    problem = notebook.widget.locator(".gx-problem")
+    expect(problem).to_contain_text("This is a fault in geozarr_explore: ValueError")
+    problem.get_by_role("button", name="Copy traceback").click()
+    copied = notebook.page.evaluate("navigator.clipboard.readText()")
+    assert copied.startswith("Traceback (most recent call last)")
+    assert copied.endswith("'<b>'")
+    assert problem.locator("pre").text_content() == copied

@@ -10,6 +10,8 @@ from pyproj import Transformer
 from tests.browser.lab import PLOT
 from tests.stores import array, placed, pyramid
 
+pytestmark = pytest.mark.slow
+
 UTM = placed((10, 0, 5e5, 0, -10, 4e6))
 IMAGE = f'{PLOT}.document.get_model_by_name("image").data'
 MEMBER = "/gr/day/ssp245/r1i1p1f1"

@@ -52,6 +52,7 @@ def test_the_tree_reads_no_chunk_and_marks_secondary_arrays():
     assert store.io.chunk_requests == 0
 
 
+@pytest.mark.slow
 def test_of_100000_nodes_only_the_visible_rows_are_sent(write):
     folder = write({"v": array([1], "x")})
     node = json.loads((folder / "v/zarr.json").read_text())
@@ -181,3 +182,25 @@ def test_copied_code_reproduces_each_panel(write):
 
 def test_only_marked_methods_can_be_called():
     assert Page().call("browser.release") == "There is no request browser.release."
+
+
+def test_an_unexpected_error_is_logged_and_sent_with_its_traceback(monkeypatch, caplog):
+    def fail(document):
+        raise RuntimeError("\x1b[2J at https://user:" + "secret@host/x?sig=" + "secret")
+
+    monkeypatch.setattr("geozarr_explore.render.describe.headline", fail)
+    page = Page("sample:packing")
+    page.ask("overview.facts", path="/")
+    answer = page.answers.get(timeout=60)
+    [record] = caplog.records
+    assert (record.levelname, record.exc_info[0]) == ("ERROR", RuntimeError)
+    for text in (answer["traceback"], caplog.text):
+        assert "Traceback (most recent call last)" in text
+        assert "in fail\n" in text
+        assert text.rstrip().endswith(r"RuntimeError: \x1b[2J at https://host/x")
+
+
+def test_an_error_that_is_meant_has_no_traceback(caplog):
+    page = Page("sample:packing")
+    page.ask("overview.facts", path="/nothing")
+    assert (page.answers.get(timeout=60).keys(), caplog.records) == ({"id", "io", "error"}, [])

@@ -254,7 +254,7 @@ class _Session:
 def _applies(panel: Panel, node: Any) -> bool:
     try:
         return panel.applies(node)
-    except Error:
+    except Exception:
         return True  # The panel will meet the error again, and show it.
 
 

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import logging
 import threading
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 from geozarr_explore.model.errors import CancelledError, Error
 from geozarr_explore.model.job import Job
 from geozarr_explore.model.text import strict_json
+from geozarr_explore.widgets.faults import report_fault
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _PROGRESS_SECONDS = 0.2
-_log = logging.getLogger("geozarr_explore")
 
 
 def request(method: F) -> F:
@@ -56,6 +54,7 @@ class Channel:
         self._jobs: dict[str, Job] = {}
 
     def receive(self, message: Mapping[str, Any]) -> None:
+        """Take `id`, `lane`, `call` and `args`. With no `call`, the lane is only cancelled."""
         lane = str(message.get("lane"))
         job = Job(_Progress(self._send, message.get("id")))
         with self._lock:
@@ -72,13 +71,10 @@ class Channel:
                 {"id": message.get("id"), "error": f"There is no request {message['call']}."}
             )
             return
-        work = partial(
-            self._answer, message["id"], lane, job, partial(method, **message.get("args", {}))
-        )
         if runs == "at once":
-            work()
+            self._answer(message, job, method)
         else:
-            self._pool.submit(work)
+            self._pool.submit(self._answer, message, job, method)
 
     def close(self) -> None:
         with self._lock:
@@ -86,30 +82,30 @@ class Channel:
                 job.cancel()
         self._pool.shutdown(wait=False, cancel_futures=True)
 
-    def _answer(self, number: str, lane: str, job: Job, call: Callable[[], Any]) -> None:
+    def _answer(self, message: Mapping[str, Any], job: Job, method: Callable[..., Any]) -> None:
         buffers = []
         try:
             with job.active():
                 job.check()
-                result = call()
+                result = method(**message.get("args", {}))
             if isinstance(result, Binary):
                 result, buffers = result.content, [result.data]
-            answer = {"result": result}
+            answer = strict_json({"result": result})
         except CancelledError:
             return
         except Error as error:
-            answer = {"error": str(error)}
+            answer = strict_json({"error": str(error)})
         except Exception as error:
-            _log.debug("A request failed", exc_info=True)
-            answer = {
-                "error": f"This is a fault in geozarr_explore: {type(error).__name__}: {error}"
-            }
+            answer = strict_json(report_fault(str(message["call"]), error))
         finally:
-            with self._lock:
-                if self._jobs.get(lane) is job:
-                    del self._jobs[lane]
+            self._finish(str(message.get("lane")), job)
         if not job.cancelled:
-            self._send(strict_json({"id": number, "io": self._status(), **answer}), buffers)
+            self._send({"id": message["id"], "io": self._status(), **answer}, buffers)
+
+    def _finish(self, lane: str, job: Job) -> None:
+        with self._lock:
+            if self._jobs.get(lane) is job:
+                del self._jobs[lane]
 
 
 class _Progress:

@@ -33,7 +33,7 @@ export function openChannel(model, onChange) {
     } else {
       pending.delete(message.id);
       state.io = message.io ?? state.io;
-      if (message.error) entry.reject(new Error(message.error));
+      if (message.error) entry.reject(Object.assign(new Error(message.error), { traceback: message.traceback }));
       else entry.resolve(buffers?.length ? { ...message.result, data: buffers[0] } : message.result);
     }
     notify();

@@ -69,7 +69,14 @@ export function table(header, rows, kind = "table") {
 export const traceTable = (steps) => table(["Step", "Operation", "Value", "From"], steps, "table.trace");
 
 export function problem(error, retry) {
-  return h(".problem", { role: "alert" }, badge("error"), h("span", null, error.message), retry && button("Retry", retry));
+  // The page throws a plain Error on purpose; any other kind is a fault in its own code.
+  const isOwnFault = error.constructor !== Error;
+  if (isOwnFault) console.error(error);
+  const traceback = isOwnFault ? error.stack : error.traceback;
+  const details = traceback && h("details", null, h("summary", null, "Traceback"), h("pre", { tabindex: 0 }, traceback));
+  return h(".problem", { role: "alert" }, badge("error"), h("div", null, h("span", null, error.message), details),
+    traceback && button("Copy traceback", (event) => copy(traceback, event.currentTarget)),
+    retry && button("Retry", retry));
 }
 
 /** Run `work`, and show a failure in `el`, with a button that tries again. */
