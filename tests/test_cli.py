@@ -55,6 +55,7 @@ def test_the_tree_shows_targets_and_escapes_control_characters(write, capsys):
     assert "\x1b" not in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_the_command_starts_jupyterlab_and_overwrites_no_notebook(tmp_path):
     (tmp_path / "geozarr-explore.ipynb").write_text("mine")
     with jupyter_server(

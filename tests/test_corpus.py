@@ -29,6 +29,7 @@ def opened(request, corpus, serve):
 
 
 @pytest.mark.parametrize("folder", FOLDERS.split())
+@pytest.mark.slow
 def test_every_store_opens_lists_and_shows(corpus, folder):
     sources = [
         path for path in (corpus / folder).iterdir() if path.suffix in (".zarr", ".zip", ".levels")

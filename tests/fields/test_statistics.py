@@ -53,6 +53,7 @@ def test_an_array_with_no_values_has_no_mean(one):
     assert (found.count, found.missing, np.isnan(found.mean)) == (0, 3, True)
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_array(one):
     v = one(np.ones((8000, 8000), "f4"), chunks=(500, 500))
     tracemalloc.start()
@@ -62,6 +63,7 @@ def test_memory_does_not_grow_with_the_array(one):
     assert peak < 8000 * 8000 * 4 / 3
 
 
+@pytest.mark.slow
 def test_the_work_runs_on_a_cluster_of_processes(write, serve):
     distributed = pytest.importorskip("distributed")
     store = gx.open(serve(write(PACKED)).store, limits=SMALL_READS)

@@ -149,6 +149,7 @@ def test_a_rotated_view_fetches_no_chunk_outside_it(write):
     assert store.io.chunk_requests == 1
 
 
+@pytest.mark.slow
 def test_an_array_with_no_pyramid_is_thinned_in_bounded_memory(write):
     data = np.add.outer(np.arange(6000, dtype="f4") * 1e4, np.arange(6000, dtype="f4")).astype("f8")
     v = gx.open(

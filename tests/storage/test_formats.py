@@ -271,6 +271,7 @@ for node in store.root.children():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
+@pytest.mark.slow
 def test_huge_shapes_and_inflating_chunks_are_refused_under_a_memory_cap(write):
     bombs = {
         "zstd": numcodecs.Zstd(),
@@ -409,6 +410,7 @@ def rich_store(request):
 
 @settings(max_examples=300)
 @given(st.data())
+@pytest.mark.slow
 def test_any_metadata_gives_findings_or_our_own_errors(rich_store, data):
     documents = {
         key: json.loads(value.to_bytes())
