@@ -38,6 +38,27 @@ def test_a_bare_folder_is_reported_whatever_was_read_first(write, zarr_format):
     assert in_every_order(folder, "a/b", "a/b/v") == [("/a", message)]
 
 
+def test_bare_folders_within_each_other_are_all_reported(write):
+    folder = write({"a/b/c/v": array([1], "x")})
+    for bare in ("a", "a/b", "a/b/c"):
+        strip(folder / bare)
+    assert [path for path, _ in in_every_order(folder, "a/b/c/v")] == ["/a", "/a/b", "/a/b/c"]
+
+
+def test_folders_that_hold_no_node_are_no_groups(write):
+    folder = write({})
+    (folder / "notes/2020/may").mkdir(parents=True)
+    assert [node.path for node in gx.open(folder).walk()] == ["/"]
+
+
+def test_a_bare_folder_above_a_group_is_reported_where_the_host_cannot_list(write, serve):
+    folder = write({"a/b/v": array([1], "x")})
+    strip(folder / "a")
+    server = serve(folder, listing=False)
+    for asked in ("a/b", "a/b/v"):
+        assert [path for path, _ in invalid(gx.open(server.store, paths=[asked]))] == ["/a"]
+
+
 def test_the_finding_does_not_follow_the_format_of_the_node_read_first(write):
     folder = write({"a/new": array([1], "x")})
     strip(folder / "a")

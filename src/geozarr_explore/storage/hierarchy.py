@@ -142,8 +142,26 @@ class Hierarchy:
         folders = [path for path in folders if not _is_hidden(path)]
         for folder, names in zip(folders, self.source.map(self._folders, folders), strict=True):
             inside = [paths.child(folder, name) for name in (names or [])[:_FOLDERS_SAMPLED]]
-            for path in self._read(inside):
+            found = self._read(inside)
+            # Below a damaged array lie only folders of chunks, which are slow to list.
+            holder = self._documents.get(paths.parent(folder))
+            if not found and holder is not None and holder.kind == "group":
+                found = self._nodes_below(inside)
+            for path in found:
                 self._add_implicit_ancestors(path)
+
+    def _nodes_below(self, bare: list[str]) -> list[str]:
+        """The first nodes met on the way down from folders without metadata, a few at a depth."""
+        while bare and bare[0].count("/") < self.source.limits.tree_depth:
+            folders = [path for path in bare if path not in self.refusals and not _is_hidden(path)]
+            listings = zip(folders, self.source.map(self._folders, folders), strict=True)
+            inside = [
+                paths.child(folder, name) for folder, names in listings for name in names or ()
+            ]
+            bare = inside[:_FOLDERS_SAMPLED]
+            if found := self._read(bare):
+                return found
+        return []
 
     def _read(self, wanted: Sequence[str]) -> list[str]:
         """Read each node in the format of its group, then in the other. Returns those found."""
