@@ -30,6 +30,8 @@ nav:
   - commands.md
   - api.md
   - conventions.md
+  - placement.md
+  - crs.md
   - packing.md
   - findings.md
   - remote.md

@@ -13,6 +13,7 @@ if _typing.TYPE_CHECKING:
     from geozarr_explore.api.nodes import Array, Group
     from geozarr_explore.api.store import Store, open
     from geozarr_explore.conventions.convention import Convention
+    from geozarr_explore.fields.values import Values
     from geozarr_explore.model.errors import (
         Error,
         LimitError,
@@ -27,7 +28,6 @@ if _typing.TYPE_CHECKING:
     from geozarr_explore.model.reference import Reference
     from geozarr_explore.model.status import Status
     from geozarr_explore.packing.packing import Packing
-    from geozarr_explore.packing.values import Values
     from geozarr_explore.widgets.browser import browse
 
 __version__ = "0.1.0"
@@ -73,7 +73,7 @@ _MODULES = {
     "model.reference": ("Reference",),
     "model.status": ("Status",),
     "packing.packing": ("Packing",),
-    "packing.values": ("Values",),
+    "fields.values": ("Values",),
     "widgets.browser": ("browse",),
     "magics": ("load_ipython_extension", "unload_ipython_extension"),
 }

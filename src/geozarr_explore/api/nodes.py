@@ -15,6 +15,7 @@ from geozarr_explore.fields.opening import field_at
 from geozarr_explore.fields.protocol import Field
 from geozarr_explore.fields.selection import select_cell, select_cells
 from geozarr_explore.fields.statistics import Statistics, statistics
+from geozarr_explore.fields.values import Values
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.errors import NotAnArrayError
 from geozarr_explore.model.finding import Finding
@@ -24,7 +25,6 @@ from geozarr_explore.model.reference import Reference
 from geozarr_explore.model.text import count, printable
 from geozarr_explore.packing.packing import Packing
 from geozarr_explore.packing.trace import Trace
-from geozarr_explore.packing.values import Values
 from geozarr_explore.raster.scene import make_scene
 from geozarr_explore.raster.viewport import make_viewport
 from geozarr_explore.render.progress import progress_shown
@@ -232,7 +232,7 @@ class Array(Node):
         field.decoder.conversion(units)
         selection = select_cells(field, select, at)
         cells = field.read(selection.key)
-        return cells.rearranged(lambda values: values.reshape(selection.shape)).values(units)
+        return Values(cells.rearranged(lambda values: values.reshape(selection.shape)), units)
 
     def explain(
         self,

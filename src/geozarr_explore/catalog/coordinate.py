@@ -117,6 +117,38 @@ class Coordinate:
             return [f"{value:z.10g}" for value in values]
         return [stored_text(value) for value in values]
 
+    def edges(self) -> NDArray[np.float64] | None:
+        """The two stated edges of each cell of a 1-D coordinate, as (n, 2) and in its units.
+
+        None where there are none, or they do not fit or were never written.
+        """
+        if len(self.shape) != 1:
+            return None
+        if self.bounds is None:
+            if self.offsets is None or (numbers := self.numbers()).dtype.kind not in "iuf":
+                return None
+            return np.asarray(np.add.outer(numbers.astype(float), self.offsets))
+        axis = self.vertex_axis
+        if axis is None or self.bounds.shape[axis] != 2 or self.bounds.unreadable:
+            return None
+        cells = self.bounds.read(whole_key(self.bounds.shape))
+        if cells.is_unwritten or cells.raw.dtype.kind not in "iuf":
+            return None
+        return np.moveaxis(cells.numbers().astype(float), axis, -1)
+
+    @property
+    def vertex_axis(self) -> int | None:
+        """-1 for `bounds` of (n, 2), as CF has them; 0 for (2, n), which ``cs`` allows too."""
+        bounds = self.bounds
+        if bounds is None or not bounds.shape:
+            return None
+        can_be_last = bounds.shape[:-1] == self.shape
+        can_be_first = bounds.shape[1:] == self.shape
+        # A square array is (2, n) only if its dimension names say so.
+        if can_be_first and (not can_be_last or bounds.dims[-1] in self.dims):
+            return 0
+        return -1 if can_be_last else None
+
     def positions(self) -> NDArray[Any] | None:
         """The numbers, if they are evidence of where cells lie.
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, final
 
 from geozarr_explore.catalog.arrays import Arrays
+from geozarr_explore.catalog.axis_units import is_in_kilometres
 from geozarr_explore.catalog.coordinate import Coordinate
 from geozarr_explore.catalog.plane import CoordinatePair
 from geozarr_explore.catalog.stored_array import StoredArray
@@ -94,10 +95,6 @@ def grid_mapping(node: NodeFacts, arrays: Arrays) -> StoredArray | None:
         if listed is not None and claims_as_grid_mapping(listed.facts):
             return listed
     return None
-
-
-def is_in_kilometres(axis: Coordinate) -> bool:
-    return (axis.units or "").lower().startswith(("km", "kilomet"))
 
 
 def _with_origin_in_metres(value: Any, x_axis: Coordinate | None) -> Any:

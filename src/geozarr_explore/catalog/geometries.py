@@ -9,12 +9,11 @@ import numpy as np
 from affine import Affine
 from numpy.typing import NDArray
 
+from geozarr_explore.catalog.axis_units import unit_factor
 from geozarr_explore.catalog.coordinate import Coordinate
-from geozarr_explore.catalog.crs import is_in_kilometres
 from geozarr_explore.catalog.plane import CoordinatePair, Plane
 from geozarr_explore.geometry.affine import AffineGeometry
 from geozarr_explore.geometry.axes import Floats, RegularAxis
-from geozarr_explore.geometry.crs import cf_attributes
 from geozarr_explore.geometry.from_centres import Centres, axis_centres, from_axes, from_positions
 from geozarr_explore.geometry.protocol import Geometry
 from geozarr_explore.model.limits import Limits
@@ -69,18 +68,6 @@ class Geometries:
             self._made.setdefault(key, make())
         made: Made = self._made[key]
         return made
-
-
-def unit_factor(axis: Coordinate, crs: CRS | None) -> float:
-    """From the unit of an axis to that of its CRS."""
-    if crs is None or not crs.is_projected:
-        return 1.0
-    if is_in_kilometres(axis):
-        return float(1000 / crs.axis_info[0].unit_conversion_factor)
-    if (axis.units or "").startswith("rad"):
-        # A geostationary satellite's scan angles; PROJ takes them times its height.
-        return float(cf_attributes(crs).get("perspective_point_height", 1))
-    return 1.0
 
 
 def _centres(axis: Coordinate, crs: CRS | None, is_longitude: bool) -> Centres | None:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, final
 import numpy as np
 from affine import Affine
 
+from geozarr_explore.catalog.axis_units import unit_factor
 from geozarr_explore.catalog.crs import SourcedCrs, crs_of_positions
-from geozarr_explore.catalog.geometries import Geometries, unit_factor
+from geozarr_explore.catalog.geometries import Geometries
 from geozarr_explore.catalog.level_scale import LevelScale
 from geozarr_explore.catalog.plane import CoordinatePair, Plane
 from geozarr_explore.catalog.transforms import SourcedTransform

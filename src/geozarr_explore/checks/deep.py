@@ -3,33 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-import numpy as np
-
 from geozarr_explore.catalog.catalog import Catalog
-from geozarr_explore.catalog.geometries import Geometries
 from geozarr_explore.catalog.stored_array import StoredArray
-from geozarr_explore.catalog.variables import Variable
+from geozarr_explore.checks import sampled_placement, sampled_values
 from geozarr_explore.checks.staleness import is_consolidated, stale_nodes
-from geozarr_explore.geometry.transforms import AGREEMENT, cells_apart, coefficients
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.errors import LimitError, PackingError, StoreError
-from geozarr_explore.model.finding import Finding, Severity
+from geozarr_explore.model.finding import Finding
 from geozarr_explore.model.indices import Cost
 from geozarr_explore.model.job import current_job
-from geozarr_explore.model.status import Status
-from geozarr_explore.model.text import count, quote
-from geozarr_explore.packing.cells import Cells
+from geozarr_explore.model.text import count
 
 T = TypeVar("T")
 ChunkKey = tuple[range, ...]
 
 _ARRAYS = 500
 _LIVE_NODES = 2000
-_VALUES_PER_CHUNK = 5000
 
 
 @dataclass
@@ -91,83 +84,9 @@ def _examine(catalog: Catalog, array: StoredArray, keys: list[ChunkKey], result:
         for key, chunk in zip(keys, sample, strict=True):
             if chunk.is_unwritten:
                 result.unwritten[array.path] = array.reader.key_of([along[0] for along in key])
-        # Decoding shows whether the codecs match the chunks, whatever else is looked for.
-        written = [chunk.numbers() for chunk in sample if not chunk.is_unwritten]
-        result.findings += _unknown_flags(array, written)
-        result.findings += _all_out_of_range(array, sample)
+        result.findings += sampled_values.of_sample(array, sample)
         variable = catalog.variables.of(array.document)
-        result.findings += _coordinates_off_transform(variable, catalog.variables.geometries)
+        result.findings += sampled_placement.of_variable(catalog, variable)
     except (StoreError, PackingError, LimitError) as error:
         fix = "Write the array again."
         result.findings.append(Finding("chunk-unreadable", "error", array.path, str(error), fix))
-
-
-def _unknown_flags(array: StoredArray, chunks: list[np.ndarray]) -> Iterator[Finding]:
-    flags = array.decoder.flags
-    if flags is None or not chunks:
-        return
-    present = np.unique(np.concatenate([np.unique(chunk)[:_VALUES_PER_CHUNK] for chunk in chunks]))
-    values = present[~np.isnan(present)].tolist()
-    unknown = [value for value in values if flags.meaning(value) is None]
-    if not unknown:
-        return
-    listed = "flag_masks" if flags.masks else "flag_values"
-    shown = [value if value % 1 else int(value) for value in unknown[:8]]
-    message = (
-        f"{array.path} holds {quote(shown)}, which {listed} "
-        f"{quote(flags.masks or flags.values)} does not explain."
-    )
-    fix = f"Add them to {listed}, or declare them missing."
-    if array.base is not None:
-        fix = 'Build overviews of classes with "nearest" or "mode", not by averaging.'
-    at = f"/attributes/{listed}" if listed in array.document.attrs else ""
-    yield Finding("flag-unknown", "warning", array.path, message, fix, at)
-
-
-def _all_out_of_range(array: StoredArray, sample: list[Cells]) -> Iterator[Finding]:
-    valid = array.decoder.recipe.valid
-    if valid is None or array.decoder.recipe.sentinels or array.doubts:
-        return
-    seen = {int(status) for chunk in sample for status in np.unique(chunk.status())}
-    # Where the range is how missing cells are marked, a sample may hold that one value alone.
-    is_varied = any(len(np.unique(chunk.raw)) > 2 for chunk in sample)
-    if is_varied and Status.OUT_OF_RANGE in seen and Status.OK not in seen:
-        message = (
-            f"Every sampled value of {array.path} lies outside its valid range, {valid.low} to "
-            f"{valid.high}, so all are masked here. xarray ignores the range and shows them."
-        )
-        fix, at = "Give the range in stored values, or remove it.", valid.source.partition(",")[0]
-        yield Finding("packing-implausible", "warning", array.path, message, fix, at)
-
-
-def _coordinates_off_transform(variable: Variable, geometries: Geometries) -> Iterator[Finding]:
-    placement, axes = variable.placement, variable.declared_axes
-    if placement is None or axes is None or not placement.is_from_transform:
-        return
-    geometry, stated = placement.geometry, variable.stated_crs
-    # Axes say nothing of a rotated grid, nor of how thick a single row is.
-    if geometry.transform is None or geometry.upright_axes is None or 1 in geometry.shape:
-        return
-    written = geometries.of_axes(axes, None if stated is None else stated.crs)
-    if written is None:
-        return
-
-    severity: Severity = "warning"
-    how = "unevenly spaced, unlike"
-    if written.transform is not None:
-        apart = cells_apart(written.transform, geometry.transform, geometry.shape)
-        if apart <= AGREEMENT:
-            return
-        distance = f"{apart:.2g} of a cell" if apart < 1 else f"{apart:,.0f} cells"
-        severity, how = "warning" if apart >= 0.1 else "info", f"up to {distance} away from"
-    path = variable.array.path
-    message = (
-        f"The coordinates of {path} ({axes.source}) are {how} its transform "
-        f"{quote(coefficients(geometry.transform), 150)}. The transform is used here; xarray uses "
-        "the coordinates."
-    )
-    fix = (
-        "Coordinates are cell centres, and a transform starts from the corner: correct the one "
-        "that is off."
-    )
-    yield Finding("transform-coords-mismatch", severity, path, message, fix)

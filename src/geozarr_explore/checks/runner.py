@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from geozarr_explore.catalog.catalog import Catalog
-from geozarr_explore.checks import declarations, decoding, placing, structure
+from geozarr_explore.checks import crs, declarations, decoding, placing, structure
 from geozarr_explore.checks.deep import DeepCheck, deep_check
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.finding import SEVERITIES, Finding
@@ -42,7 +42,7 @@ def _of_node(catalog: Catalog, document: Document, unwritten: str | None) -> Ite
         return
     yield from catalog.nodes.facts(document).findings
     yield from (found.finding for found in catalog.references.of(document) if found.finding)
-    yield from placing.crs_sound(catalog, document)
+    yield from crs.crs_sound(catalog, document)
     yield from declarations.declared_conventions(catalog, document)
     if document.kind == "group":
         yield from _of_group(catalog, document)
@@ -68,7 +68,7 @@ def _of_array(catalog: Catalog, document: Document, unwritten: str | None) -> It
     yield from declarations.axes_fit(catalog, document)
     yield from declarations.spatial_dimensions(catalog, document)
     yield from placing.transforms(catalog, document)
-    yield from placing.crs_present(catalog, document)
+    yield from crs.crs_present(catalog, document)
     yield from structure.chunk_size(catalog, document)
     yield from structure.pyramid_present(catalog, document)
     yield from structure.refused_chunks(array, unwritten)

@@ -153,7 +153,7 @@ class CoordinateWriter:
     def _bounds_from_array(
         self, array: Readable, coordinate: Coordinate, dims: tuple[str, ...]
     ) -> XarrayVariable | None:
-        axis = _vertex_axis(array, coordinate)
+        axis = coordinate.vertex_axis
         if axis is None:
             return None
         wanted = "bnds" if array.dims[axis] in dims else array.dims[axis]
@@ -175,18 +175,6 @@ class CoordinateWriter:
         else:
             return None
         return xr.Variable((*dims, self._contents.dimension("bnds", 2)), edges)
-
-
-def _vertex_axis(bounds: Readable, coordinate: Coordinate) -> int | None:
-    """-1 for bounds of (n, 2), as CF has them; 0 for (2, n), which ``cs`` allows too."""
-    if not bounds.shape:
-        return None
-    can_be_last = bounds.shape[:-1] == coordinate.shape
-    can_be_first = bounds.shape[1:] == coordinate.shape
-    # A square array is (2, n) only if its dimension names say so.
-    if can_be_first and (not can_be_last or bounds.dims[-1] in coordinate.dims):
-        return 0
-    return -1 if can_be_last else None
 
 
 def _is_too_long(axis: RegularAxis | None) -> bool:

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geozarr_explore.packing.decoder import Decoder
-from geozarr_explore.packing.values import Values
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +45,3 @@ class Cells:
     def status(self) -> NDArray[np.uint8]:
         """A `Status` for each cell."""
         return self.decoder.status(self.raw, self.absent)
-
-    def values(self, units: str | None = None) -> Values:
-        """Stored and decoded values together, for a user."""
-        return self.decoder.values(self.raw, self.absent, units)

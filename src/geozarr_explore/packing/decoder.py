@@ -19,7 +19,6 @@ from geozarr_explore.packing.packing import Packing
 from geozarr_explore.packing.recipe import Nodata, Recipe, Stage, ValidRange
 from geozarr_explore.packing.time import NOT_A_TIME
 from geozarr_explore.packing.units import Conversion, conversion
-from geozarr_explore.packing.values import Values
 
 #: The same cells at each stage of decoding.
 Stages = dict[Stage, NDArray[Any]]
@@ -92,21 +91,6 @@ class Decoder:
             return conversion(self.units, units, difference=self.recipe.is_difference)
         except UnitError as error:
             raise UnitError(f"{self.recipe.path}: {error}") from None
-
-    def values(
-        self, raw: NDArray[Any], absent: Mask | None = None, units: str | None = None
-    ) -> Values:
-        """Stored and decoded values side by side. Their status is computed when it is asked for."""
-        decoded = self.decode(raw, absent, units)
-        if np.shares_memory(decoded, raw):
-            decoded = decoded.copy()  # Changing one must not change the other.
-        return Values(
-            raw=raw,
-            decoded=decoded,
-            units=units or self.units,
-            status=partial(self.status, raw, absent),
-            text=self.formatter(units),
-        )
 
     def decode(
         self, raw: NDArray[Any], absent: Mask | None = None, units: str | None = None

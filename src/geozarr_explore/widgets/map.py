@@ -15,6 +15,7 @@ from geozarr_explore.catalog.readable import sizes_of
 from geozarr_explore.export.snippets import call
 from geozarr_explore.fields.opening import level_fields
 from geozarr_explore.fields.protocol import Field, can_draw, declared_axis, with_reading_if_offered
+from geozarr_explore.fields.values import Values
 from geozarr_explore.geometry.crs import is_true_lat_lon
 from geozarr_explore.geometry.reprojection import lon_lat
 from geozarr_explore.model.errors import SelectionError
@@ -251,7 +252,7 @@ class MapPanel(Panel):
         key = cell_key(cell.indices.values())
         if not self.unasked(cell.field.cost(key)):
             return "not loaded"
-        values = cell.field.read(key).rearranged(np.squeeze).values(scene.units)
+        values = Values(cell.field.read(key).rearranged(np.squeeze), scene.units)
         stored, decoded, _ = values._cell(())
         if scene.raw:
             return stored

@@ -13,11 +13,11 @@ from geozarr_explore.catalog.readable import sizes_of
 from geozarr_explore.export.snippets import call
 from geozarr_explore.export.table import to_csv
 from geozarr_explore.fields.selection import select_cell, select_cells
+from geozarr_explore.fields.values import Values
 from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.text import shorten
 from geozarr_explore.packing.digits import stored_text
 from geozarr_explore.packing.units import customary_units
-from geozarr_explore.packing.values import Values
 from geozarr_explore.widgets.channel import request
 from geozarr_explore.widgets.panel import Panel, coordinate_labels
 

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from geozarr_explore.model.lazy import lazy
 from geozarr_explore.model.status import Status
 from geozarr_explore.model.text import dimensions, html_table, shorten, text_table
+from geozarr_explore.packing.cells import Cells
 from geozarr_explore.packing.digits import stored_text
 
 MISSING_WORDS = {Status.NODATA: "nodata", Status.OUT_OF_RANGE: "out of range"}
@@ -31,21 +29,17 @@ class Values:
         The unit of `decoded`.
     """
 
-    def __init__(
-        self,
-        raw: NDArray[Any],
-        decoded: NDArray[Any],
-        units: str | None,
-        status: Callable[[], NDArray[np.uint8]],
-        text: Callable[[Any, Any], str],
-    ) -> None:
-        self.raw, self.decoded, self.units = raw, decoded, units
-        self._status, self._text = status, text
+    def __init__(self, cells: Cells, units: str | None) -> None:
+        self._cells, self._text = cells, cells.decoder.formatter(units)
+        self.raw, self.decoded = cells.raw, cells.decoded(units)
+        if np.shares_memory(self.decoded, self.raw):
+            self.decoded = self.decoded.copy()  # Changing one must not change the other.
+        self.units = units or cells.decoder.units
 
     @lazy
     def status(self) -> NDArray[np.uint8]:
         """A `Status` for each cell."""
-        return self._status()
+        return self._cells.status()
 
     def _cell(self, index: tuple[int, ...]) -> tuple[str, str, str]:
         """The stored value, the decoded value and the status, as text. A missing cell says why."""
