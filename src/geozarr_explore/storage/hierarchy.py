@@ -39,7 +39,7 @@ class Hierarchy:
         self._lock = threading.RLock()
         self._documents: dict[str, Document] = {}
         self._absent: set[str] = set()
-        self._names: dict[str, dict[str, None]] = {}
+        self._members: dict[str, dict[str, Document]] = {}
         self._sorted: dict[str, list[Document]] = {}
         self._listed: set[str] = set()
         self._by_name: tuple[int, dict[str, list[str]]] = 0, {}
@@ -92,8 +92,8 @@ class Hierarchy:
         """The children found so far, in natural order. `list_groups` finds them."""
         with self._lock:
             if path not in self._sorted:
-                names = sorted(self._names.get(path, ()), key=natural_order)
-                self._sorted[path] = [self._documents[paths.child(path, name)] for name in names]
+                members = self._members.get(path, {})
+                self._sorted[path] = [members[name] for name in sorted(members, key=natural_order)]
             return self._sorted[path]
 
     def list_groups(self, groups: Iterable[str]) -> None:
@@ -113,7 +113,7 @@ class Hierarchy:
         self._adopt_implicit_groups(bare)
         for group in groups:
             refused = any(path in self.refusals for path in candidates.get(group, ()))
-            if group not in candidates or (refused and group not in self._names):
+            if group not in candidates or (refused and group not in self._members):
                 self.unlistable.add(group)
         self._listed.update(groups)
 
@@ -290,10 +290,10 @@ class Hierarchy:
     def _add(self, *documents: Document) -> None:
         with self._lock:
             for document in documents:
-                self._documents.setdefault(document.path, document)
+                kept = self._documents.setdefault(document.path, document)
                 if document.path != "/":
                     group, _, name = document.path.rpartition("/")
-                    self._names.setdefault(group or "/", {})[name] = None
+                    self._members.setdefault(group or "/", {})[name] = kept
                     self._sorted.pop(group or "/", None)
 
 

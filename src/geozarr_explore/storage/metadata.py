@@ -32,12 +32,12 @@ _REPEATED = (
     "storage_transformers",
 )
 _LARGEST_SHARED = 4000
-_UNSAFE_NAME = re.compile(r"(^|[/\\])\.{0,2}([/\\]|$)|\x00")
+_UNSAFE_NAME = re.compile(r"[/\\]\.{0,2}([/\\]|$)")
 
 
 def is_safe_path(relative: str) -> bool:
     """Whether a path from a listing or from consolidated metadata stays below its group."""
-    return not _UNSAFE_NAME.search(relative)
+    return "\0" not in relative and not _UNSAFE_NAME.search("/" + relative)
 
 
 def parse_json(data: bytes, name: str, limits: Limits) -> tuple[dict[str, Any], list[str]]:
