@@ -40,7 +40,7 @@ def form_of(packing: Packing, convention: str | None = None) -> dict[str, str]:
         "convention": convention or packing.convention,
         "dtype": packing.dtype,
         "decoded_dtype": packing.decoded_dtype,
-        "units": packing.units,
+        "units": packing._marked_units,
         "nodata": packing.nodata,
         **packing.parameters(convention),
     }

@@ -18,16 +18,17 @@ from geozarr_explore.model.finding import Finding
 from geozarr_explore.model.layout import Layout
 from geozarr_explore.packing.attributes import Attributes, source_of
 from geozarr_explore.packing.codec_steps import codec_steps
+from geozarr_explore.packing.differences import is_difference
 from geozarr_explore.packing.flags import parse_flags
 from geozarr_explore.packing.formulas import Number
-from geozarr_explore.packing.nodata import NODATA_KEYS, read_nodata
+from geozarr_explore.packing.nodata import NODATA_KEYS, nodata_names, read_nodata
 from geozarr_explore.packing.recipe import Recipe, Scaling
 from geozarr_explore.packing.time import parse_time_units
 from geozarr_explore.packing.valid_range import VALID_KEYS, read_valid_range
 
 SCALING_KEYS = ("scale_factor", "add_offset")
 #: The attributes that decoding uses up.
-PACKING_KEYS = (*SCALING_KEYS, *NODATA_KEYS, *VALID_KEYS, "_Unsigned")
+PACKING_KEYS = (*SCALING_KEYS, *NODATA_KEYS, "nodata", *VALID_KEYS, "_Unsigned")
 
 #: One copy of a number may have passed through float32, which keeps about seven digits.
 _FLOAT32_TOLERANCE = 1e-6
@@ -64,13 +65,16 @@ def read_recipe(
         signedness=signedness,
         flags=parse_flags(attrs, modulus=_unsigned_modulus(signedness)),
         time=parse_time_units(recipe.units, _calendar(attrs)),
-        # CF marks a difference with "units_metadata": "temperature: difference".
-        is_difference="difference" in str(attrs.get("units_metadata")),
+        is_difference=is_difference(attrs),
     )
     attributes = Attributes(path, attrs, layout.dtype)
     recipe = replace(recipe, scaling=_read_scaling(recipe, attributes))
     nodata = read_nodata(
-        recipe, attributes, zarr_format=layout.zarr_format, is_coordinate=is_coordinate
+        recipe,
+        attributes,
+        nodata_names(attrs),
+        zarr_format=layout.zarr_format,
+        is_coordinate=is_coordinate,
     )
     recipe = replace(recipe, nodata=nodata, valid=read_valid_range(recipe, attributes))
     if _flags_are_sentinels(recipe):

@@ -129,6 +129,9 @@ class Decoder:
         values = self.numbers(raw, absent, None if as_stored else units)
         if as_stored and self.recipe.is_numeric:
             values = np.where(np.isnan(values), np.nan, raw.view(self.recipe.code_dtype))
+        if values.dtype.kind in "mM":
+            # Dates and durations are drawn as counts of their own unit, as CF's times are.
+            return np.where(np.isnat(values), np.nan, values.astype(np.int64))
         if values.dtype.kind == "c":
             values = np.abs(values)
         return values.astype(np.result_type(values.dtype, np.float32), copy=False)
@@ -155,6 +158,8 @@ class Decoder:
         if recipe.scaling is not None:
             decoded = np.multiply(array, recipe.scaling.factor, out=out, dtype=np.float64)
             decoded += recipe.scaling.offset
+            if recipe.is_absent_missing and absent is not None:
+                decoded[absent] = np.nan
         # Without codecs, _Unsigned speaks of the stored values themselves.
         stored = raw if recipe.codecs else array
         return {"stored": stored, "array": array, "decoded": decoded}

@@ -8,6 +8,7 @@ import numpy as np
 
 from geozarr_explore.model.errors import PackingError
 from geozarr_explore.packing.codec_steps import CastValue, FixedScaleOffset, ScaleOffset
+from geozarr_explore.packing.differences import with_delta
 from geozarr_explore.packing.formulas import Number
 from geozarr_explore.packing.packing import Packing
 from geozarr_explore.packing.recipe import Recipe
@@ -29,7 +30,7 @@ def equivalent_packing(recipe: Recipe, number_dtype: np.dtype[Any]) -> Packing |
         return Packing(
             spelling.convention,
             dtype=recipe.code_dtype,
-            units=recipe.units,
+            units=with_delta(recipe.units, recipe.is_difference),
             nodata=_stored_nodata(recipe),
             decoded_dtype=number_dtype if number_dtype.kind == "f" else np.float64,
             **spelling.parameters,

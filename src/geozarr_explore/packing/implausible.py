@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from geozarr_explore.model.numbers import finite_numbers
 from geozarr_explore.model.text import quote
+from geozarr_explore.packing.casting import type_range
+from geozarr_explore.packing.differences import KELVIN
 from geozarr_explore.packing.linear import Interval
+from geozarr_explore.packing.quantities import Quantity, quantity_of
 from geozarr_explore.packing.recipe import Recipe
 
-_KELVIN = re.compile(r"K|kelvins?|deg(rees?)?[ _]?K", re.IGNORECASE)
-#: Units and names of quantities that span a few hundred at most.
-_BOUNDED_UNITS = re.compile(
-    rf"{_KELVIN.pattern}|%|percent|Cel(sius)?|deg(rees?)?[ _]?C", re.IGNORECASE
-)
-_BOUNDED_NAMES = re.compile(r"reflectance|albedo|\bndvi\b|\bevi\b|fraction", re.IGNORECASE)
-#: No such quantity is measured in steps this wide.
-_TOO_COARSE_FOR_BOUNDED = 10
+#: A valid range may leave room to spare, but not this many times what the quantity can be.
+_MOST_ROOM_IN_VALID_RANGE = 20
 #: Powers of ten that products divide by: any, and those usual for a pure number.
 _SMALLEST_DIVISOR = 100
 _DIVISORS_OF_PURE_NUMBERS = Interval(1000, 1e6)
@@ -32,22 +28,52 @@ def find_fault(recipe: Recipe, attrs: Mapping[str, Any]) -> str | None:
     step = recipe.linear_map.step
     if step == 0:
         return "its scale is 0, so every cell decodes alike"
+    quantity = quantity_of(recipe, attrs)
     if recipe.stores_floats:
-        return None  # The other signs come from the step and the limits of an integer type.
+        # Floats have no step and no limits, so only a telltale number counts against them.
+        if quantity and _is_divisor(step) and abs(step) > quantity.limits.width:
+            return f"its scale of {step:.7g} is too large for {quantity.title}, as if inverted"
+        return None
     if (fault := _below_absolute_zero(recipe)) is not None:
         return fault
     actual_range = finite_numbers(attrs.get("actual_range"), 2)
     if actual_range is not None:
-        # The writer's word on the values outranks any guess from the size of the step.
-        return _at_odds_with_actual_range(recipe, actual_range)
-    if _scale_seems_inverted(recipe, attrs):
+        if (fault := _at_odds_with_actual_range(recipe, actual_range)) is not None:
+            return fault
+        if quantity is None or all(map(quantity.limits.includes, actual_range)):
+            return None  # The writer's word on the values outranks any guess from the step.
+    if _scale_seems_inverted(recipe, quantity):
         return f"neighbouring stored values decode {step:.7g} apart, as if the scale were inverted"
+    return _cannot_be(quantity, recipe) if quantity else None
+
+
+def _cannot_be(quantity: Quantity, recipe: Recipe) -> str | None:
+    """No value is one that the quantity can have, or the valid ones reach far beyond it.
+
+    That the stored type reaches beyond it says nothing: most leave room unused.
+    """
+    limits, decodable = quantity.limits, recipe.decodable_range(valid_only=True)
+    is_apart = decodable.high < limits.low or decodable.low > limits.high
+    is_far_beyond = decodable.magnitude > limits.magnitude * _MOST_ROOM_IN_VALID_RANGE
+    if is_apart or (is_far_beyond and _valid_range_describes_data(recipe)):
+        return (
+            f"it decodes to {decodable.low:.7g} to {decodable.high:.7g}, "
+            f"which {quantity.title} cannot be"
+        )
     return None
+
+
+def _valid_range_describes_data(recipe: Recipe) -> bool:
+    """Whether both stored bounds were chosen for the data, not copied from the type."""
+    valid = recipe.valid
+    if valid is None or valid.stage != "stored" or valid.low is None or valid.high is None:
+        return False
+    return bool(max(abs(valid.low), abs(valid.high)) < 0.49 * type_range(recipe.code_dtype).high)
 
 
 def _below_absolute_zero(recipe: Recipe) -> str | None:
     """Every valid value is negative kelvin, which only a difference can be."""
-    if recipe.is_difference or not _KELVIN.fullmatch(recipe.units or ""):
+    if recipe.is_difference or not KELVIN.fullmatch(recipe.units or ""):
         return None
     low, high = recipe.decodable_range(valid_only=True)
     if high < 0:
@@ -72,27 +98,25 @@ def _at_odds_with_actual_range(recipe: Recipe, actual_range: tuple[float, ...]) 
     return None
 
 
-def _scale_seems_inverted(recipe: Recipe, attrs: Mapping[str, Any]) -> bool:
+def _scale_seems_inverted(recipe: Recipe, quantity: Quantity | None) -> bool:
     """Whether the step looks like a number to divide by, such as 10000 for a reflectance."""
     step, origin = abs(recipe.linear_map.step), abs(recipe.linear_map.origin)
-    if step >= _TOO_COARSE_FOR_BOUNDED and _is_bounded_quantity(recipe, attrs):
+    if quantity is not None and step >= quantity.too_coarse * (1 - _FLOAT32_TOLERANCE):
         return True
-    if step < _SMALLEST_DIVISOR or not _is_power_of_ten(step):
+    if not _is_divisor(step):
         return False
     if 0 < origin < 1:
         return True  # So small an offset would be pointless beside so large a step.
     is_pure_number = recipe.units in (None, "1")
-    return is_pure_number and _DIVISORS_OF_PURE_NUMBERS.includes(step)
+    return is_pure_number and _DIVISORS_OF_PURE_NUMBERS.includes(_nearest_power_of_ten(step))
 
 
-def _is_bounded_quantity(recipe: Recipe, attrs: Mapping[str, Any]) -> bool:
-    """Whether the units or the names say that it is a temperature, a percentage or a fraction."""
-    if _BOUNDED_UNITS.fullmatch(recipe.units or ""):
-        return True
-    names = f"{attrs.get('standard_name')} {attrs.get('long_name')}"
-    return _BOUNDED_NAMES.search(names) is not None
+def _is_divisor(step: float) -> bool:
+    """Whether the step is a power of ten that products divide by, give or take rounding."""
+    power = _nearest_power_of_ten(abs(step))
+    return power >= _SMALLEST_DIVISOR and math.isclose(abs(step), power, rel_tol=_FLOAT32_TOLERANCE)
 
 
-def _is_power_of_ten(number: float) -> bool:
-    """Whether a positive number is a power of ten, or a rounding error above one."""
-    return math.isclose(math.log10(number) % 1, 0, abs_tol=_FLOAT32_TOLERANCE)
+def _nearest_power_of_ten(number: float) -> float:
+    """Of a positive number."""
+    return 10.0 ** round(math.log10(number))

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import math
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from geozarr_explore.model.numbers import as_number
 from geozarr_explore.packing.attributes import Attributes, source_of
 from geozarr_explore.packing.casting import holds, type_range
 from geozarr_explore.packing.codec_steps import CastValue
@@ -13,21 +16,47 @@ from geozarr_explore.packing.formulas import Number
 from geozarr_explore.packing.recipe import Nodata, Recipe
 
 NODATA_KEYS = ("_FillValue", "missing_value", "fill_value")
+#: What GDAL, rasterio, Open Data Cube, HDF products and people call it.
+_OTHER_SPELLING = re.compile(
+    r"_?((gdal_)?no[ _-]?data([ _-]?val(ue)?s?)?|(fill|missing([ _-]?data)?)[ _-]?val(ue)?s?)",
+    re.IGNORECASE,
+)
+
+
+def nodata_names(attrs: Mapping[str, Any]) -> list[str]:
+    """The attributes that give nodata: CF's, then other spellings that hold one number."""
+    others = (
+        name
+        for name, written in attrs.items()
+        if name not in NODATA_KEYS and _OTHER_SPELLING.fullmatch(name) and _is_one_number(written)
+    )
+    return [*NODATA_KEYS, *sorted(others)]
+
+
+def _is_one_number(written: Any) -> bool:
+    """rasterio lists a value for each band, and one band's nodata may be another's data."""
+    numbers = {as_number(item) for item in (written if isinstance(written, list) else [written])}
+    return len(numbers) == 1 and None not in numbers
 
 
 def read_nodata(
-    recipe: Recipe, attributes: Attributes, *, zarr_format: int, is_coordinate: bool
+    recipe: Recipe,
+    attributes: Attributes,
+    names: Sequence[str],
+    *,
+    zarr_format: int,
+    is_coordinate: bool,
 ) -> tuple[Nodata, ...]:
-    """A rule for each number in the nodata attributes, then one for the fill value if it masks."""
+    """A rule for each number in the attributes `names`, then one for the fill value if it masks."""
     rules: list[Nodata] = []
-    for name in NODATA_KEYS:
+    for name in names:
         for number in attributes.numbers(name):
             if (rule := _from_attribute(recipe, attributes, name, number)) is not None:
                 rules.append(rule)
     if _fill_masks(recipe, zarr_format, is_coordinate):
         fill = recipe.as_array_value(recipe.fill.item())
         if all(fill != rule.value for rule in rules):
-            rules.append(_compared_after_codecs(recipe, fill, source="/fill_value"))
+            rules.append(Nodata(fill, stage=recipe.stage_after_codecs, source="/fill_value"))
     return tuple(rules)
 
 
@@ -54,18 +83,13 @@ def _from_attribute(
         return Nodata(recipe.stored_dtype.type(number), stage="stored", source=source_of(name))
     value = recipe.as_array_value(number)
     if value is not None:
-        return _compared_after_codecs(recipe, value, source=source_of(name))
+        return Nodata(value, stage=recipe.stage_after_codecs, source=source_of(name))
     attributes.report_type(
         name,
         what=f"is {plain(number)}, which no {recipe.array_dtype} can equal",
         fix=f"Give a value of {recipe.array_dtype}, or remove it.",
     )
     return None
-
-
-def _compared_after_codecs(recipe: Recipe, value: Any, source: str) -> Nodata:
-    """Readers compare what Zarr hands them, which is what is stored only if there is no codec."""
-    return Nodata(value, stage="array" if recipe.codecs else "stored", source=source)
 
 
 def _names_stored_integer(recipe: Recipe, number: Number) -> bool:

@@ -12,6 +12,7 @@ from geozarr_explore.model.text import html_table
 from geozarr_explore.packing import arguments, design, writer_metadata
 from geozarr_explore.packing.arguments import FieldError
 from geozarr_explore.packing.casting import cast, type_range
+from geozarr_explore.packing.differences import with_delta, without_delta
 from geozarr_explore.packing.digits import decimal_places, plain, with_places
 from geozarr_explore.packing.formulas import FORMULAS, Number, decimal, formula
 from geozarr_explore.packing.units import conversion
@@ -30,7 +31,8 @@ class Packing:
     dtype
         The stored type.
     units
-        The unit of the decoded values.
+        The unit of the decoded values. ``"delta_K"`` or ``"delta_degC"`` is that unit for a
+        difference of temperature, which converts without an offset.
     nodata
         The stored value that means "missing".
     decoded_dtype
@@ -64,7 +66,9 @@ class Packing:
         **parameters: Any,
     ) -> None:
         self._formula = formula(convention)
-        self._convention, self._units = convention, units
+        self._convention = convention
+        self._units = without_delta(units) if isinstance(units, str) else units
+        self._is_difference = self._units != units
         self._dtype = arguments.data_type(dtype, kinds="iuf", field="dtype")
         self._decoded_dtype = arguments.data_type(decoded_dtype, kinds="f", field="decoded_dtype")
         self._settings = arguments.pop_codec_settings(parameters) if convention == "zarr" else {}
@@ -215,6 +219,10 @@ class Packing:
 
         ``"zarr"`` gives the list of array-to-array codecs, ``"cf"`` attributes, ``"xarray"`` an
         ``encoding``, ``"fixedscaleoffset"`` a v2 filter, and the others their parameters.
+
+        The codecs suit a float array whose fill value is NaN, sharded or not. They need a stored
+        value for NaN: without `nodata`, that is the lowest of a signed type, or the highest of an
+        unsigned one.
         """
         if convention == "xarray":
             return writer_metadata.xarray_encoding(
@@ -228,7 +236,7 @@ class Packing:
                 parameters, dtype=self.dtype, decoded_dtype=self.decoded_dtype
             )
         return writer_metadata.attributes(
-            parameters, convention=convention, nodata=self.nodata, units=self.units
+            parameters, convention=convention, nodata=self.nodata, units=self._marked_units
         )
 
     def to_units(self, units: str) -> Packing:
@@ -236,7 +244,7 @@ class Packing:
 
         The convention is kept, or becomes CF where it cannot express the result.
         """
-        change = conversion(self.units, units)
+        change = conversion(self.units, units, self._is_difference)
         converted = self._map.then(decimal(change.factor), decimal(change.offset))
         try:
             convention, parameters = self.convention, self._formula.parameters(converted)
@@ -245,7 +253,7 @@ class Packing:
         return Packing(
             convention,
             dtype=self.dtype,
-            units=units,
+            units=with_delta(units, self._is_difference),
             nodata=self.nodata,
             decoded_dtype=self.decoded_dtype,
             **parameters,
@@ -259,7 +267,7 @@ class Packing:
         return hash(repr(self))
 
     def __repr__(self) -> str:
-        named = {"dtype": self.dtype.name, "units": self.units, "nodata": self.nodata}
+        named = {"dtype": self.dtype.name, "units": self._marked_units, "nodata": self.nodata}
         if self.decoded_dtype != np.float64:
             named["decoded_dtype"] = self.decoded_dtype.name
         named |= self.parameters()
@@ -276,6 +284,11 @@ class Packing:
             ("Nodata", "none" if self.nodata is None else self.nodata),
         ]
         return html_table(rows, caption=f"{self._formula.title} packing in {self.dtype}")
+
+    @property
+    def _marked_units(self) -> str | None:
+        """The `units` argument that gives this packing again."""
+        return with_delta(self.units, self._is_difference)
 
     @property
     def _working_dtype(self) -> np.dtype[Any]:

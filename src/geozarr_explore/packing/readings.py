@@ -4,40 +4,32 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from geozarr_explore.model.finding import Finding
 from geozarr_explore.model.text import quote
+from geozarr_explore.packing import alternatives
+from geozarr_explore.packing.alternatives import Reading
 from geozarr_explore.packing.attributes import first_pointer
 from geozarr_explore.packing.casting import type_range
-from geozarr_explore.packing.codec_steps import ScaleOffset
 from geozarr_explore.packing.digits import signed, stored_text
 from geozarr_explore.packing.formulas import Number
 from geozarr_explore.packing.implausible import find_fault
-from geozarr_explore.packing.recipe import Nodata, Recipe, Scaling
+from geozarr_explore.packing.recipe import Recipe
 from geozarr_explore.packing.sentinel_2 import find_unapplied_offset
 
-#: Smaller scales have no inverse in float64, or for a codec in float32.
-_SMALLEST_INVERTIBLE_FACTOR = 1e-300
-_SMALLEST_INVERTIBLE_CODEC_SCALE = 1e-30
+__all__ = ["Doubt", "Reading", "doubts", "looks_wrong", "scaling_pointer"]
+
+#: HDF4 writes these beside a scale and an offset that mean scale × (raw − offset).
+_HDF4_CALIBRATION = ("calibrated_nt", "scale_factor_err", "add_offset_err")
 #: The tops of int16 and uint16, with and without a value kept for nodata.
 _LARGEST_COUNTS = (32766, 32767, 65534, 65535)
 #: Customary nodata values: -9999 and its kin, floats such as 1e20, and those of 16-bit counts.
 _NINES = re.compile(r"-?9{3,}(\.9*)?0?|-99(\.9+|\.0)?")
 _HUGE_FLOAT = 1e19
 _NODATA_OF_COUNTS = (-32768, -32767, 65535)
-
-
-@dataclass(frozen=True)
-class Reading:
-    """Another way to decode an array, and the change to the store that would make it the rule."""
-
-    name: str
-    description: str
-    recipe: Recipe
-    fix: str
 
 
 @dataclass(frozen=True)
@@ -59,7 +51,9 @@ def doubts(
         return []
     found = (
         # A product's known mistake explains more than a general sign does, so it comes first.
-        _unapplied_offset(recipe, [attrs, *above]) or _implausible_scaling(recipe, attrs),
+        _unapplied_offset(recipe, [attrs, *above])
+        or _hdf4_calibration(recipe, attrs)
+        or _implausible_scaling(recipe, attrs),
         _leftover_range(recipe),
         _fill_probably_nodata(recipe, zarr_format),
     )
@@ -71,14 +65,26 @@ def _unapplied_offset(recipe: Recipe, scopes: Sequence[Mapping[str, Any]]) -> Do
     found = find_unapplied_offset(recipe, scopes)
     if found is None:
         return None
-    reading = _rescaled(
+    reading = alternatives.rescaled(
         recipe,
         name="sentinel-2",
         description=f"Sentinel-2: (raw {signed(found.offset)}) / {found.quantification:g}",
         factor=1 / found.quantification,
         offset=found.offset / found.quantification,
     )
-    return _looks_wrong(recipe, found.fault, [reading], pointer=_scaling_pointer(recipe))
+    return looks_wrong(recipe, found.fault, [reading] if reading else [], scaling_pointer(recipe))
+
+
+def _hdf4_calibration(recipe: Recipe, attrs: Mapping[str, Any]) -> Doubt | None:
+    """An offset that came from HDF4, which subtracts it before scaling."""
+    mark = next((name for name in _HDF4_CALIBRATION if name in attrs), None)
+    reading = alternatives.hdf_eos(recipe)
+    if mark is None or reading is None or reading.recipe.linear_map == recipe.linear_map:
+        return None
+    if find_fault(reading.recipe, attrs) is not None:
+        return None  # A converter may have rewritten the numbers for CF, and left the mark.
+    fault = f"{mark} marks an HDF4 calibration, which subtracts add_offset before scaling"
+    return looks_wrong(recipe, fault, [reading], pointer=scaling_pointer(recipe))
 
 
 def _implausible_scaling(recipe: Recipe, attrs: Mapping[str, Any]) -> Doubt | None:
@@ -89,80 +95,14 @@ def _implausible_scaling(recipe: Recipe, attrs: Mapping[str, Any]) -> Doubt | No
     if fault is None:
         return None
     likelier = [
-        reading for reading in _other_readings(recipe) if find_fault(reading.recipe, attrs) is None
+        reading
+        for reading in alternatives.other_scalings(recipe)
+        if find_fault(reading.recipe, attrs) is None
     ]
-    return _looks_wrong(recipe, fault, likelier, pointer=_scaling_pointer(recipe))
+    return looks_wrong(recipe, fault, likelier, pointer=scaling_pointer(recipe))
 
 
-def _other_readings(recipe: Recipe) -> Iterator[Reading]:
-    """The same numbers in other conventions: those of the CF attributes, else of the codecs."""
-    if recipe.scaling is not None and recipe.scaling.factor != 0:
-        return _readings_of_attributes(recipe, recipe.scaling)
-    return _readings_of_codecs(recipe)
-
-
-def _readings_of_attributes(recipe: Recipe, scaling: Scaling) -> Iterator[Reading]:
-    """The formulas that borrow CF's names, where they differ from CF's."""
-    if scaling.offset != 0:
-        yield _rescaled(
-            recipe,
-            name="hdf-eos",
-            description="HDF-EOS: scale_factor × (raw − add_offset)",
-            factor=scaling.factor,
-            offset=-scaling.factor * scaling.offset,
-        )
-    size = abs(scaling.factor)
-    if size != 1 and size > _SMALLEST_INVERTIBLE_FACTOR:
-        yield _rescaled(
-            recipe,
-            name="divisor",
-            description="Divisor: raw / scale_factor + add_offset",
-            factor=1 / scaling.factor,
-            offset=scaling.offset,
-        )
-
-
-def _readings_of_codecs(recipe: Recipe) -> Iterator[Reading]:
-    """Each codec's scale inverted, as if CF's factor had been copied into it."""
-    for index, codec in enumerate(recipe.codecs):
-        if not isinstance(codec, ScaleOffset):
-            continue
-        if codec.dtype.kind != "f":
-            continue  # An integer codec cannot take a fraction as its scale.
-        if abs(codec.scale) <= _SMALLEST_INVERTIBLE_CODEC_SCALE:
-            continue
-        scale = _without_noise(1 / codec.scale)
-        codecs = list(recipe.codecs)
-        codecs[index] = replace(codec, scale=scale)
-        yield Reading(
-            name="divisor",
-            description=f"The codec's scale as a divisor of {scale:g}, not CF's factor",
-            recipe=replace(recipe, codecs=tuple(codecs)),
-            fix=f'Write "scale": {scale!r}. If values went through this codec when they were '
-            "written, they were rounded away and must be written again.",
-        )
-
-
-def _rescaled(
-    recipe: Recipe, *, name: str, description: str, factor: float, offset: float
-) -> Reading:
-    """The reading that has `factor` and `offset` in place of the CF attributes."""
-    factor, offset = _without_noise(factor), _without_noise(offset)
-    scaling = Scaling(factor=factor, offset=offset, source=f"the {name} reading")
-    return Reading(
-        name=name,
-        description=description,
-        recipe=replace(recipe, scaling=scaling),
-        fix=f'If so, write "scale_factor": {factor!r}, "add_offset": {offset!r}.',
-    )
-
-
-def _without_noise(number: float) -> float:
-    """A computed number as a person would write it: 100000.0, not 99999.99999999999."""
-    return float(f"{number:.15g}")
-
-
-def _scaling_pointer(recipe: Recipe) -> str:
+def scaling_pointer(recipe: Recipe) -> str:
     """Where the scale stands in the metadata, or would stand."""
     if recipe.scaling is not None:
         return first_pointer(recipe.scaling.source)
@@ -171,7 +111,7 @@ def _scaling_pointer(recipe: Recipe) -> str:
     return "/attributes"
 
 
-def _looks_wrong(recipe: Recipe, fault: str, readings: Sequence[Reading], pointer: str) -> Doubt:
+def looks_wrong(recipe: Recipe, fault: str, readings: Sequence[Reading], pointer: str) -> Doubt:
     """A ``packing-implausible`` doubt, whose finding recommends the first of `readings`."""
     message = f"The packing of {recipe.path} looks wrong: {fault}. It is decoded as declared"
     if readings:
@@ -201,38 +141,27 @@ def _leftover_range(recipe: Recipe) -> Doubt | None:
         return None
     if valid.low is None or valid.low <= 0:
         return None  # Unpacked values are small, so only a positive lower bound hides them.
-    reading = Reading(
-        name="no-valid-range",
-        description="The values are already unpacked",
-        recipe=replace(recipe, valid=None),
-        fix="If so, remove the valid range.",
-    )
+    reading = alternatives.no_valid_range(recipe)
     fault = f"its valid range {valid.low} to {valid.high} suits integer counts, not floats"
-    return _looks_wrong(recipe, fault, [reading], pointer=first_pointer(valid.source))
+    return looks_wrong(recipe, fault, [reading] if reading else [], first_pointer(valid.source))
 
 
 def _fill_probably_nodata(recipe: Recipe, zarr_format: int) -> Doubt | None:
     """A v3 fill value that looks like nodata, although it masks nothing."""
     if zarr_format != 3 or not _fill_looks_like_undeclared_nodata(recipe):
         return None
-    fill = recipe.fill
-    text = stored_text(fill)
-    fix = f'If it means missing, add the attribute "_FillValue": {text}.'
+    reading = alternatives.fill_as_nodata(recipe)
+    if reading is None:
+        return None
+    text = stored_text(recipe.fill)
     finding = Finding(
         code="fill-probably-nodata",
         severity="warning",
         path=recipe.path,
         message=f"The fill_value {text} of {recipe.path} looks like a missing value, but in Zarr "
         f"v3 it masks nothing: xarray, and this tool, show {_decoded_fill(recipe):.7g}.",
-        fix=fix,
+        fix=reading.fix,
         attribute="/fill_value",
-    )
-    rule = Nodata(fill.view(recipe.signedness or fill.dtype), stage="array", source="/fill_value")
-    reading = Reading(
-        name="fill-as-nodata",
-        description=f"The fill value {text} as nodata",
-        recipe=replace(recipe, nodata=(rule,)),
-        fix=fix,
     )
     return Doubt(finding, (reading,))
 
@@ -241,9 +170,13 @@ def _fill_looks_like_undeclared_nodata(recipe: Recipe) -> bool:
     """Whether the fill value is a customary nodata value that no attribute accounts for."""
     if recipe.nodata:
         return False  # The writer said what is missing.
-    if recipe.fill is None or not _is_customary_nodata(recipe.fill):
+    if recipe.fill is None:
         return False
-    fill = recipe.fill.item()
+    as_read = recipe.as_array_value(recipe.fill.item())
+    # Under _Unsigned the custom may be that of either type: -1 is 255.
+    if not (_is_customary_nodata(recipe.fill) or _is_customary_nodata(as_read)):
+        return False
+    fill = as_read.item()
     if recipe.valid is not None:
         compared = _decoded_fill(recipe) if recipe.has_decoded_range else fill
         if recipe.valid.excludes(compared):
@@ -266,5 +199,5 @@ def _is_customary_nodata(fill: Any) -> bool:
 
 def _decoded_fill(recipe: Recipe) -> Number:
     """What the fill value shows as. Behind codecs, it is given as they decode."""
-    fill: Number = recipe.fill.item()
+    fill: Number = recipe.as_array_value(recipe.fill.item()).item()
     return fill if recipe.codecs else recipe.linear_map.decode(fill)

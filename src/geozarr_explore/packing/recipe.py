@@ -76,18 +76,22 @@ class Recipe:
     `stored_dtype` is on disk and `array_dtype` is what the codecs give. `signedness` is the
     type that ``_Unsigned`` reads those as. `sentinels` are flags on a few stored values of what
     is otherwise a measurement. `problem` says why nothing can be decoded.
+    `is_absent_missing` is for a scaling that replaces codecs, where no stored value stands for
+    their fill value.
     """
 
     path: str
     stored_dtype: np.dtype[Any]
     array_dtype: np.dtype[Any]
     fill: Any = None
+    is_absent_missing: bool = False
     codecs: tuple[CodecStep, ...] = ()
     signedness: np.dtype[Any] | None = None
     nodata: tuple[Nodata, ...] = ()
     valid: ValidRange | None = None
     scaling: Scaling | None = None
     units: str | None = None
+    units_source: str = "/attributes/units"
     is_difference: bool = False
     time: TimeUnits | None = None
     flags: Flags | None = None
@@ -113,6 +117,11 @@ class Recipe:
     def has_decoded_range(self) -> bool:
         """Whether there is a valid range that compares decoded values."""
         return self.valid is not None and self.valid.stage == "decoded"
+
+    @property
+    def stage_after_codecs(self) -> Stage:
+        """Readers compare what Zarr hands them, which is what is stored if there is no codec."""
+        return "array" if self.codecs else "stored"
 
     @property
     def code_dtype(self) -> np.dtype[Any]:

@@ -14,10 +14,10 @@ from geozarr_explore.model.numbers import as_number
 from geozarr_explore.packing.recipe import Recipe
 
 #: The names in the metadata of Level-2A, then of Level-1C.
-_OFFSET_KEYS = ("BOA_ADD_OFFSET", "RADIO_ADD_OFFSET")
-_QUANTIFICATION_KEYS = ("BOA_QUANTIFICATION_VALUE", "QUANTIFICATION_VALUE")
-_USUAL_OFFSET = -1000.0
-_USUAL_QUANTIFICATION = 10000.0
+OFFSET_KEYS = ("BOA_ADD_OFFSET", "RADIO_ADD_OFFSET")
+QUANTIFICATION_KEYS = ("BOA_QUANTIFICATION_VALUE", "QUANTIFICATION_VALUE")
+USUAL_OFFSET = -1000.0
+USUAL_QUANTIFICATION = 10000.0
 _BAND_NAME = re.compile(r"b\d\d?|b8a", re.IGNORECASE)
 #: Numbers between these can be divided by one another without overflow.
 _SMALLEST, _LARGEST = 1e-30, 1e30
@@ -38,14 +38,14 @@ def find_unapplied_offset(
     if not _could_be_counts(recipe):
         return None
     step, origin = recipe.linear_map
-    quantification = _nearest_number(scopes, _QUANTIFICATION_KEYS) or _USUAL_QUANTIFICATION
+    quantification = _nearest_number(scopes, QUANTIFICATION_KEYS) or USUAL_QUANTIFICATION
     is_quantified = math.isclose(step * quantification, 1, rel_tol=1e-6)
-    if is_quantified and origin == _USUAL_OFFSET:
+    if is_quantified and origin == USUAL_OFFSET:
         fault = "add_offset is -1000, which Sentinel-2 means in stored counts"
         return UnappliedOffset(offset=origin, quantification=quantification, fault=fault)
     if origin != 0:
         return None  # An offset is applied.
-    offset = _nearest_number(scopes, _OFFSET_KEYS)
+    offset = _nearest_number(scopes, OFFSET_KEYS)
     if offset is None:
         return None
     # A group's offset is meant for its reflectances, not for the masks and angles beside them.

@@ -13,6 +13,7 @@ from geozarr_explore.model.text import html_table, text_table
 from geozarr_explore.packing.attributes import source_of
 from geozarr_explore.packing.blocks import Mask
 from geozarr_explore.packing.decoder import KINDS_WITH_NAN, Decoder, Stages
+from geozarr_explore.packing.differences import with_delta
 from geozarr_explore.packing.digits import plain, signed, stored_text
 from geozarr_explore.packing.recipe import Recipe
 
@@ -88,6 +89,8 @@ def _number_steps(
     """From the disk, or the fill value, to the number that CF's attributes speak of."""
     number = stages["array"][0]
     if is_absent:
+        if decoder.recipe.is_absent_missing:
+            number = np.nan
         operation = f"{chunk} holds no chunk here, so the fill value stands in"
         yield _exact_step("absent", operation, number, source="/fill_value")
     else:
@@ -181,7 +184,7 @@ def _meaning_step(
     """What the number stands for: a date, else a flag, else a quantity if it has a unit."""
     recipe = decoder.recipe
     text = decoder.formatter(units)(raw[0], decoded)
-    source = source_of("units")
+    source = recipe.units_source
     if recipe.time is not None:
         operation = f"{recipe.units}, {recipe.time.calendar} calendar"
         return Step("time", operation, value=decoded, text=text, source=source)
@@ -206,6 +209,8 @@ def _conversion_text(decoder: Decoder, units: str) -> str:
         parts.append(f"× {change.factor:.10g}")
     if change.offset:
         parts.append(signed(change.offset))
+    if with_delta(decoder.units, decoder.recipe.is_difference) != decoder.units:
+        parts.append("as a difference")
     if change.note:
         parts.append(change.note)
     return " ".join(parts)

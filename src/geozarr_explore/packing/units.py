@@ -11,6 +11,8 @@ from typing import Any
 
 from geozarr_explore.model.errors import UnitError
 from geozarr_explore.model.text import quote
+from geozarr_explore.packing.capitals import as_meant
+from geozarr_explore.packing.differences import without_delta
 from geozarr_explore.packing.unit_text import parse_unit_text
 
 _DEFINITIONS = (
@@ -40,7 +42,7 @@ _AMBIGUOUS = {
     "F": 'Fahrenheit or farad; write "degF" or "farad"',
     "ppt": 'parts per thousand or per trillion; write "1e-3" or "1e-12"',
 }
-_LOGARITHMIC = ("dB", "dBZ", "dBz", "dBm", "dBW", "decibel", "decibels")
+_LOGARITHMIC = ("dB", "dBZ", "dBz", "dBm", "dBW", "decibel", "decibels", "DB", "DBZ")
 _WATER_DENSITY = 1000.0
 #: Water as mass on an area, or a flux of it, and the same as a depth.
 _WATER: dict[Any, Any] = {
@@ -95,7 +97,8 @@ def _named(name: str) -> Unit:
         spelling = _SPELLINGS.get(name, name)
         found = registry.parse_unit_name(spelling)
         if not found and len(name) > 3:
-            spelling, found = name.lower(), registry.parse_unit_name(name.lower())
+            spelling = _SPELLINGS.get(name.lower(), name.lower())
+            found = registry.parse_unit_name(spelling)
         if not found:
             raise ValueError(name)
         zero, one, two = (registry.Quantity(float(n), spelling).to_base_units() for n in range(3))
@@ -118,7 +121,7 @@ def parse_unit(text: str) -> Unit:
     try:
         parsed = parse_unit_text(text)
         factor, offset, dimension = 1.0, 0.0, Counter[str]()
-        for base, power in parsed.terms:
+        for base, power in as_meant(parsed.terms, text):
             unit = _named(base) if isinstance(base, str) else Unit(base, 0.0, ())
             factor *= unit.factor**power
             # In a product, as in "degC m-1", a temperature is a difference.
@@ -144,7 +147,9 @@ def conversion(source: str | None, target: str, difference: bool = False) -> Con
         return Conversion()
     if source is None:
         raise UnitError(f"The values have no unit, so they cannot be converted to {quote(target)}.")
-    old, new = parse_unit(source), parse_unit(target)
+    scales = without_delta(source), without_delta(target)
+    difference = difference or scales != (source, target)
+    old, new = map(parse_unit, scales)
     factor, note = old.factor / new.factor, ""
     failure = f"{quote(source)} cannot be converted to {quote(target)}"
     if old.species and new.species and old.species != new.species:

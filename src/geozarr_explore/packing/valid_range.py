@@ -169,15 +169,27 @@ def _report_decoded_range(
         fix = "Nothing need change."
         attributes.report(name, code=code, severity="info", message=message, fix=fix)
         return
-    stored = sorted(_nearest_stored(recipe, bound) for bound in valid.bounds)
-    corrected = stored if name == "valid_range" else stored[0]
     attributes.report(
         name,
         code=code,
         severity="warning",
         message=f"{message} CF means stored values, so readers that follow it will mask good data.",
-        fix=f'Write "{name}": {corrected}.',
+        fix=_fix_in_stored_values(recipe, name, valid),
     )
+
+
+def _fix_in_stored_values(recipe: Recipe, name: str, valid: ValidRange) -> str:
+    """The attributes to write in place of decoded bounds, the first of which is called `name`."""
+    stored = sorted(_nearest_stored(recipe, bound) for bound in valid.bounds)
+    if name == "valid_range" and len(stored) == 2:
+        return f'Write "valid_range": {stored}.'
+    if len(stored) == 2:
+        return f'Write "valid_min": {stored[0]}, "valid_max": {stored[1]}.'
+    # Under a negative scale, the lowest decoded value is the highest stored one.
+    is_lower_bound = (valid.low is not None) == (recipe.linear_map.step >= 0)
+    wanted = "valid_min" if is_lower_bound else "valid_max"
+    instead = "" if wanted == name else f" in place of {name}"
+    return f'Write "{wanted}": {stored[0]}{instead}.'
 
 
 def _nearest_stored(recipe: Recipe, decoded: Number) -> int:

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from geozarr_explore.packing.casting import type_range
+from geozarr_explore.packing.differences import without_delta
 from geozarr_explore.packing.formulas import Number
 
 _USE_CF_NAMES = ("cf", "hdf-eos")
@@ -20,11 +22,33 @@ def zarr_codecs(
     scaling = {"offset": parameters["offset"], "scale": parameters["scale"]}
     settings = {name: value for name, value in parameters.items() if name not in scaling}
     casting = {"data_type": dtype.name, **settings}
+    if nodata is None and dtype.kind != "f":
+        # The fill value passes through the codecs, and no integer is NaN unless one is chosen.
+        limits = type_range(dtype)
+        nodata = limits.low if dtype.kind == "i" else limits.high
     if nodata is not None and math.isfinite(nodata):
-        casting["scalar_map"] = {"encode": [["NaN", nodata]], "decode": [[nodata, "NaN"]]}
+        zeros = [] if "out_of_range" in settings else _zeros_that_do_not_fit(dtype, **scaling)
+        casting["scalar_map"] = {
+            "encode": [[value, nodata] for value in ("NaN", *zeros)],
+            "decode": [[nodata, "NaN"]],
+        }
     return [
         {"name": "scale_offset", "configuration": scaling},
         {"name": "cast_value", "configuration": casting},
+    ]
+
+
+def _zeros_that_do_not_fit(dtype: np.dtype[Any], *, scale: float, offset: float) -> list[float]:
+    """What 0 is scaled to in a float64 and a float32 array, where `dtype` cannot hold that.
+
+    zarr tries the codecs of a shard on 0, whatever the fill value. To store that one number as
+    nodata lets it pass, where ``out_of_range`` would let every wrong value pass.
+    """
+    with np.errstate(all="ignore"):
+        scaled = [float(-real(offset) * real(scale)) for real in (np.float64, np.float32)]
+    limits = type_range(dtype)
+    return [
+        zero for zero in dict.fromkeys(scaled) if math.isfinite(zero) and not limits.includes(zero)
     ]
 
 
@@ -54,5 +78,7 @@ def attributes(
         name = "_FillValue" if convention in _USE_CF_NAMES else "nodata"
         attrs[name] = nodata
     if units:
-        attrs["units"] = units
+        attrs["units"] = without_delta(units)
+        if attrs["units"] != units:
+            attrs["units_metadata"] = "temperature: difference"
     return attrs
