@@ -398,7 +398,7 @@ def test_a_false_origin_is_in_the_unit_of_the_axes(write):
 
 
 @pytest.mark.parametrize("drift", [0, 5])
-def test_positions_may_have_a_time_dimension_if_they_hold_still(write, drift):
+def test_positions_with_a_time_dimension_give_the_grid_of_the_first_step(write, drift):
     time, rows, columns = np.indices((2, 4, 6), float)
     nodes = {
         "XLAT": array(40 + rows + drift * time, "tji", {"units": "degree_north"}),
@@ -407,4 +407,4 @@ def test_positions_may_have_a_time_dimension_if_they_hold_still(write, drift):
     grid = gx.open(write({**nodes, "v": array(time, "tji", {"coordinates": "XLONG XLAT"})}))[
         "v"
     ].grid
-    assert (grid and grid.bounds) == (None if drift else (-0.5, 39.5, 5.5, 43.5))
+    assert grid.bounds == (-0.5, 39.5, 5.5, 43.5)

@@ -10,9 +10,11 @@ import numpy as np
 from geozarr_explore.catalog.arrays import Arrays
 from geozarr_explore.catalog.coordinate import Attachment, Coordinate, Geolocated
 from geozarr_explore.catalog.dimensions import UNNAMED
-from geozarr_explore.catalog.directions import PLAIN_DEGREES, ROTATED_NAMES
+from geozarr_explore.catalog.directions import PLAIN_DEGREES, ROTATED_NAMES, horizontal_direction
+from geozarr_explore.catalog.plane import directions_of, is_described
 from geozarr_explore.catalog.readable import sizes_of
 from geozarr_explore.catalog.stored_array import StoredArray
+from geozarr_explore.catalog.unlisted_axes import UnlistedAxes
 from geozarr_explore.conventions.cf import GRID_MAPPING_KEYS
 from geozarr_explore.conventions.facts import AxisClaim, AxisValues, Link
 from geozarr_explore.geometry.axes import RegularAxis
@@ -23,8 +25,8 @@ from geozarr_explore.model import paths
 class CoordinateFinder:
     """Finds what belongs to one array. It reads metadata, and no chunk."""
 
-    def __init__(self, array: StoredArray, arrays: Arrays) -> None:
-        self._array, self._arrays = array, arrays
+    def __init__(self, array: StoredArray, arrays: Arrays, unlisted: UnlistedAxes) -> None:
+        self._array, self._arrays, self._unlisted = array, arrays, unlisted
 
     def declared(self) -> list[Coordinate]:
         """All that attributes and other arrays give. Of two with one name, the first keeps it."""
@@ -35,12 +37,10 @@ class CoordinateFinder:
         for dim, array in self._arrays.along_dimensions(self._array).items():
             found.setdefault(dim, self.from_array(array, (dim,)))
         for coordinate in (*self._by_geolocation(), *self._auxiliary()):
-            if any(coordinate.array is other.array for other in found.values()):
-                continue
-            is_name_of_dimension = coordinate.name in self._array.dims and not coordinate.is_axis
-            if coordinate.name in found or is_name_of_dimension:
-                coordinate = replace(coordinate, name=_name_from_path(coordinate.source))
-            found.setdefault(coordinate.name, coordinate)
+            self._add(coordinate, found)
+        if self._lacks_x_or_y(list(found.values())):
+            for array in self._unlisted.of(self._array):
+                self._add(self.from_array(array, array.dims), found)
         return list(found.values())
 
     def attachments(self) -> list[Attachment]:
@@ -81,6 +81,24 @@ class CoordinateFinder:
         if claim.boundaries.external is not None:
             return replace(coordinate, bounds=self._arrays.linked(claim.boundaries.external))
         return replace(coordinate, offsets=claim.boundaries.regular)
+
+    def _add(self, coordinate: Coordinate, found: dict[str, Coordinate]) -> None:
+        if any(coordinate.array is other.array for other in found.values()):
+            return
+        is_name_of_dimension = coordinate.name in self._array.dims and not coordinate.is_axis
+        if coordinate.name in found or is_name_of_dimension:
+            coordinate = replace(coordinate, name=_name_from_path(coordinate.source))
+        found.setdefault(coordinate.name, coordinate)
+
+    def _lacks_x_or_y(self, found: list[Coordinate]) -> bool:
+        """Whether it could be a map, but nothing says where. Only then is its group searched."""
+        array = self._array
+        if len(array.shape) < 2 or any(scope.transforms for scope in array.scopes):
+            return False
+        given = {horizontal_direction(c.name, c.attrs) for c in found if is_described(c)}
+        if given >= {"X", "Y"}:
+            return False
+        return sum(way not in ("T", "Z") for way in directions_of(array, found).values()) >= 2
 
     def _is_in_true_degrees(self, name: str, attrs: dict[str, object]) -> bool:
         if str(attrs.get("units")).lower() not in PLAIN_DEGREES or "standard_name" in attrs:

@@ -29,6 +29,8 @@ def name_dimensions(array: Document, claim: Callable[[str], Claim | None]) -> Di
     """
     names = _written_names(array)
     if all(names):
+        if names and array.zarr_format == 3 and array.metadata.get("dimension_names") != names:
+            return DimensionNames(_distinct(names), _names_as_in_v2(array, names))
         return DimensionNames(_distinct(names))
 
     severity: Severity = "warning"
@@ -68,6 +70,15 @@ def _distinct(names: list[str]) -> tuple[str, ...]:
     for axis, name in enumerate(names):
         distinct.append(f"{name}_{axis}" if name in distinct else name)
     return tuple(distinct)
+
+
+def _names_as_in_v2(array: Document, names: list[str]) -> Finding:
+    message = (
+        f"{array.path} is a Zarr v3 array that names its dimensions ({', '.join(names)}) only in "
+        "an attribute, as v2 did. The names are used here, but xarray refuses its group."
+    )
+    fix = f'Add "dimension_names": {quote(names, 200)} to its zarr.json, beside "attributes".'
+    return Finding("dims-missing", "warning", array.path, message, fix)
 
 
 def _names_missing(array: Document, used: list[str], severity: Severity) -> Finding:

@@ -11,7 +11,12 @@ from geozarr_explore.packing.time import is_time_unit
 PLAIN_DEGREES = ("degree", "degrees", "deg")
 ROTATED_NAMES = ("rlon", "rlat")
 
-_GEOGRAPHIC_UNITS = {"X": re.compile(r"degrees?_?e(ast)?"), "Y": re.compile(r"degrees?_?n(orth)?")}
+#: CF's six spellings of each, and those with other spaces, abbreviations or brackets.
+_DEGREES = r"(decimal[ _]?)?(deg(ree)?s?\.?|°)[\s_-]*\(?"
+_GEOGRAPHIC_UNITS = {
+    "X": re.compile(_DEGREES + r"e(ast(ward)?)?\)?"),
+    "Y": re.compile(_DEGREES + r"n(orth(ward)?)?\)?"),
+}
 _GEOGRAPHIC_STANDARD_NAMES = {"X": "longitude", "Y": "latitude"}
 _GEOGRAPHIC_NAMES = {
     "X": ("lon", "longitude", "long", "nav_lon"),
@@ -27,7 +32,7 @@ _OTHER_NAMES = {
 
 def geographic_direction(name: str, attrs: Mapping[str, Any]) -> str:
     """X for a true longitude, Y for a true latitude, and nothing for any other coordinate."""
-    units, standard_name = str(attrs.get("units", "")).lower(), attrs.get("standard_name")
+    units, standard_name = str(attrs.get("units", "")).strip().lower(), attrs.get("standard_name")
     if standard_name in ("grid_longitude", "grid_latitude") or name.lower() in ROTATED_NAMES:
         return ""  # Degrees about a rotated pole are not true ones.
     for direction, spelling in _GEOGRAPHIC_UNITS.items():
@@ -51,6 +56,12 @@ def direction_of(name: str, attrs: Mapping[str, Any]) -> str:
         or _named(attrs.get("standard_name"), _OTHER_NAMES)
         or _named(name.lower(), _OTHER_NAMES)
     )
+
+
+def horizontal_direction(name: str, attrs: Mapping[str, Any]) -> str:
+    """X or Y, and nothing for any other coordinate."""
+    direction = direction_of(name, attrs)
+    return direction if direction in ("X", "Y") else ""
 
 
 def _named(name: Any, names: Mapping[str, tuple[str, ...]]) -> str:

@@ -2,26 +2,37 @@
 
 from __future__ import annotations
 
+import hashlib
+import math
+import threading
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 from affine import Affine
-from numpy.typing import NDArray
 
 from geozarr_explore.catalog.axis_units import unit_factor
 from geozarr_explore.catalog.coordinate import Coordinate
 from geozarr_explore.catalog.plane import CoordinatePair, Plane
+from geozarr_explore.catalog.positions import Step, read_positions, sample_of, varying_dims
 from geozarr_explore.geometry.affine import AffineGeometry
 from geozarr_explore.geometry.axes import Floats, RegularAxis
-from geozarr_explore.geometry.from_centres import Centres, axis_centres, from_axes, from_positions
+from geozarr_explore.geometry.edges import ROUNDING
+from geozarr_explore.geometry.from_centres import AxisCells, axis_cells, from_axes, from_positions
 from geozarr_explore.geometry.protocol import Geometry
+from geozarr_explore.model.errors import PackingError
 from geozarr_explore.model.limits import Limits
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
 Made = TypeVar("Made")
+
+#: Of positions that change, the geometries of this many steps are kept.
+_STEPS_KEPT = 4
+#: A regular axis that is longer than this stays start and step, whatever its bounds are.
+_LONGEST_LISTED = 2**22
 
 
 class Geometries:
@@ -30,78 +41,134 @@ class Geometries:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._made: dict[Hashable, Any] = {}
+        self._recent_steps: dict[Hashable, Geometry | None] = {}
+        self._by_content: WeakValueDictionary[Hashable, Geometry] = WeakValueDictionary()
+        self._lock = threading.Lock()
 
     def of_transform(self, transform: Affine, plane: Plane, crs: CRS | None) -> Geometry:
         """The grid that a transform gives."""
         key = ("transform", transform, plane.shape)
         return self._shared(key, crs, lambda: AffineGeometry(transform, plane.shape, crs))
 
-    def of_axes(self, axes: CoordinatePair, crs: CRS | None) -> Geometry | None:
+    def of_axes(
+        self, axes: CoordinatePair, crs: CRS | None, with_bounds: bool = True
+    ) -> Geometry | None:
         """The grid that 1-D coordinates give, if they give one. This may read them."""
 
         def make() -> Geometry | None:
-            y = _centres(axes.y, crs, is_longitude=False)
-            x = _centres(axes.x, crs, is_longitude=crs is not None and crs.is_geographic)
+            y = _cells(axes.y, crs, with_bounds, is_longitude=False)
+            x = _cells(axes.x, crs, with_bounds, is_longitude=crs is not None and crs.is_geographic)
             if y is None or x is None:
                 return None
             return from_axes(y, x, crs, self._limits.read_bytes)
 
-        key = ("axes", *((axis.identity, axis.units) for axis in axes))
+        bounds = [_bounds_key(axis) if with_bounds else (None, None) for axis in axes]
+        key = ("axes", *((axis.identity, axis.units) for axis in axes), *bounds)
         return self._shared(key, crs, make)
 
     def of_positions(
-        self, positions: CoordinatePair, plane: Plane, crs: CRS | None
+        self, positions: CoordinatePair, plane: Plane, crs: CRS | None, step: Step | None = None
     ) -> Geometry | None:
-        """The grid that 2-D coordinates give, if they give one. This reads them."""
+        """The grid that positions give at a step, or at the first, if any. This reads them."""
+        if all(len(found.dims) == 1 for found in positions):
+            return self.of_axes(positions, crs)
+        key = ("positions", _positions_key(positions, plane, step or {}))
+        if varying_dims(positions, plane):
+            return self._of_step(
+                key, crs, lambda: read_positions(positions, plane, crs, step or {})
+            )
 
         def make() -> Geometry | None:
-            y, x = (_over_plane(coordinate, plane) for coordinate in positions)
-            return None if y is None or x is None else from_positions(y, x, crs)
+            numbers = read_positions(positions, plane, crs, {})
+            return None if numbers is None else from_positions(*numbers, crs)
 
-        key = ("positions", *((found.identity, _plane_axes(found, plane)) for found in positions))
         return self._shared(key, crs, make)
 
+    def cells_between(
+        self, by_axes: Geometry, positions: CoordinatePair, plane: Plane, step: Step
+    ) -> float | None:
+        """How far positions in the CRS of `by_axes` are from it at most; None if there are none."""
+
+        def measure() -> float | None:
+            assert by_axes.crs is not None
+            sample = sample_of(positions, plane, by_axes.crs, step)
+            return None if sample is None else float(sample.cells_from(by_axes).max())
+
+        # A geometry of axes is kept as long as this is, so its id stands for it.
+        key = ("between", id(by_axes), _positions_key(positions, plane, step))
+        return self._shared(key, by_axes.crs, measure)
+
     def _shared(self, key: Hashable, crs: CRS | None, make: Callable[[], Made]) -> Made:
-        # A CRS hashes by writing out its WKT; the text that it was made from is at hand.
-        key = (key, None if crs is None else crs.srs)
+        key = _with_crs(key, crs)
         if key not in self._made:
             self._made.setdefault(key, make())
         made: Made = self._made[key]
         return made
 
+    def _of_step(
+        self, key: Hashable, crs: CRS | None, read: Callable[[], tuple[Floats, Floats] | None]
+    ) -> Geometry | None:
+        key = _with_crs(key, crs)
+        with self._lock:
+            if key in self._recent_steps:
+                return self._recent_steps.setdefault(key, self._recent_steps.pop(key))
+        numbers = read()
+        geometry = None if numbers is None else self._of_content(*numbers, crs)
+        with self._lock:
+            self._recent_steps[key] = geometry
+            if len(self._recent_steps) > _STEPS_KEPT:
+                del self._recent_steps[next(iter(self._recent_steps))]
+        return geometry
 
-def _centres(axis: Coordinate, crs: CRS | None, is_longitude: bool) -> Centres | None:
+    def _of_content(self, y: Floats, x: Floats, crs: CRS | None) -> Geometry | None:
+        """Most models repeat the same positions at every step, and those steps share a geometry."""
+        digests = (hashlib.sha256(np.ascontiguousarray(part).data).digest() for part in (y, x))
+        key = _with_crs((y.shape, *digests), crs)
+        geometry = self._by_content.get(key) or from_positions(y, x, crs)
+        return None if geometry is None else self._by_content.setdefault(key, geometry)
+
+
+def _with_crs(key: Hashable, crs: CRS | None) -> Hashable:
+    # A CRS hashes by writing out its WKT; the text that it was made from is at hand.
+    return key, None if crs is None else crs.srs
+
+
+def _bounds_key(axis: Coordinate) -> Hashable:
+    return None if axis.bounds is None else axis.bounds.identity, axis.offsets
+
+
+def _positions_key(positions: CoordinatePair, plane: Plane, step: Step) -> Hashable:
+    """Says, of each dimension of the two, whether it is y or x, or else which index is read."""
+    roles = dict(zip(plane.dims, "yx", strict=True))
+    return tuple(
+        (found.identity, *(roles.get(dim, step.get(dim, 0)) for dim in found.dims))
+        for found in positions
+    )
+
+
+def _cells(
+    axis: Coordinate, crs: CRS | None, with_bounds: bool, is_longitude: bool
+) -> AxisCells | None:
     if axis.time:
         return None
-    factor, regular = unit_factor(axis, crs), axis.regular
-    if regular is not None:
+    factor = unit_factor(axis, crs)
+    if (regular := _as_regular(axis, with_bounds)) is not None:
         return RegularAxis(regular.start * factor, regular.step * factor, regular.size)
     written = axis.positions()
-    return None if written is None else axis_centres(written, factor, is_longitude)
-
-
-def _plane_axes(coordinate: Coordinate, plane: Plane) -> tuple[int, ...]:
-    return tuple(coordinate.dims.index(dim) for dim in plane.dims)
-
-
-def _over_plane(coordinate: Coordinate, plane: Plane) -> Floats | None:
-    """Positions over (y, x). Swaths and WRF give them a time dimension, along which they hold."""
-    numbers = _first_and_last(coordinate, plane) if coordinate.shape[2:] else coordinate.positions()
-    if numbers is None or not numbers.size:
+    if written is None:
         return None
-    planes = np.moveaxis(numbers, _plane_axes(coordinate, plane), (-2, -1))
-    planes = planes.reshape(-1, *plane.shape).astype(float)
-    return planes[0] if np.array_equal(planes[0], planes[-1], equal_nan=True) else None
+    try:
+        bounds = axis.edges() if with_bounds else None
+    except PackingError:
+        bounds = None
+    return axis_cells(written, factor, is_longitude, bounds)
 
 
-def _first_and_last(coordinate: Coordinate, plane: Plane) -> NDArray[Any] | None:
-    """The positions at the two ends of each dimension that is not of the plane."""
-    array = coordinate.array
-    if array is None or array.unreadable or 0 in array.shape:
-        return None
-    key = [
-        range(size) if dim in plane.dims else np.unique([0, size - 1])
-        for dim, size in zip(coordinate.dims, array.shape, strict=True)
-    ]
-    cells = array.read(key)
-    return None if cells.is_unwritten or cells.raw.dtype.kind not in "iuf" else cells.numbers()
+def _as_regular(axis: Coordinate, with_bounds: bool) -> RegularAxis | None:
+    """The middles of the cells as start and step, where that needs no list of them."""
+    regular, offsets = axis.regular, axis.offsets
+    if regular is None or not with_bounds or (axis.bounds is None and offsets is None):
+        return regular
+    if offsets and math.isclose(abs(offsets[1] - offsets[0]), abs(regular.step), rel_tol=ROUNDING):
+        return RegularAxis(regular.start + sum(offsets) / 2, regular.step, regular.size)
+    return regular if regular.size > _LONGEST_LISTED else None

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, final
 
 import numpy as np
 from affine import Affine
 
+from geozarr_explore.catalog import outlines, unplaced
 from geozarr_explore.catalog.axis_units import unit_factor
+from geozarr_explore.catalog.coordinate import Coordinate
 from geozarr_explore.catalog.crs import SourcedCrs, crs_of_positions
 from geozarr_explore.catalog.geometries import Geometries
 from geozarr_explore.catalog.level_scale import LevelScale
 from geozarr_explore.catalog.plane import CoordinatePair, Plane
+from geozarr_explore.catalog.positions import Step, varying_dims
 from geozarr_explore.catalog.transforms import SourcedTransform
 from geozarr_explore.conventions.facts import Claim, LevelClaim
 from geozarr_explore.geometry.crs import is_true_lat_lon
 from geozarr_explore.geometry.protocol import Geometry
-from geozarr_explore.geometry.transforms import AGREEMENT, cell_size, cells_apart, is_sound
+from geozarr_explore.geometry.transforms import AGREEMENT, cell_size, cells_apart
+from geozarr_explore.model.finding import Finding
 from geozarr_explore.model.grid import Grid
 
 if TYPE_CHECKING:
@@ -25,6 +29,8 @@ if TYPE_CHECKING:
 
 #: Coordinates that are this many cells from a GeoTransform show that the array was sliced.
 _STALE_CELLS = 0.9
+#: Axes in degrees that are this many cells from the 2-D positions are only nominal.
+_NOMINAL_CELLS = 0.1
 
 
 @final
@@ -32,8 +38,9 @@ _STALE_CELLS = 0.9
 class Placement:
     """The geometry of an array, and where its facts came from.
 
-    Unless `is_placed`, the geometry is in pixels: of the array, or of its pyramid's base. Where it
-    `is_from_transform`, it gives the coordinates of y and x, whatever the store's own say.
+    Unless `is_placed`, the geometry is in pixels: of the array, or of its pyramid's base; and
+    `missing` says why. Where it `is_from_transform`, it gives the coordinates of y and x, whatever
+    the store's own say. It holds for one step of the dimensions that it `varies_along`.
     """
 
     geometry: Geometry
@@ -42,6 +49,8 @@ class Placement:
     crs_source: str = ""
     is_placed: bool = True
     is_from_transform: bool = False
+    varies_along: tuple[str, ...] = ()
+    missing: str = ""
 
     @property
     def grid(self) -> Grid:
@@ -90,6 +99,11 @@ class Evidence:
     positions: CoordinatePair | None = None
     bbox: Claim | None = None
     is_node_registered: bool = False
+    unknown_transform_type: Claim | None = None
+    step: Step = field(default_factory=dict)
+    #: These two only say why an array is not placed: faults of its transforms, and all it has.
+    passed_over: list[Finding] = field(default_factory=list)
+    coordinates: list[Coordinate] = field(default_factory=list)
 
     @property
     def known_crs(self) -> CRS | None:
@@ -130,9 +144,9 @@ def _from_stated_transform(evidence: Evidence) -> Placement | None:
         return None
     chosen = _settled_with_layout(evidence.stated, evidence)
     if chosen.may_be_stale:
-        written = _from_axes(evidence)
+        written = _from_axes(evidence, with_bounds=False)
         if written is not None and _has_moved(chosen, written):
-            return written
+            return _from_axes(evidence)
     return _by_transform(chosen, evidence)
 
 
@@ -149,7 +163,7 @@ def _settled_with_layout(stated: SourcedTransform, evidence: Evidence) -> Source
         return stated  # A ratio of shapes is only a guess, and contradicts nothing.
 
     # The two contradict each other, and coordinate arrays break the tie.
-    written = _from_axes(evidence)
+    written = _from_axes(evidence, with_bounds=False)
     truth = None if written is None else written.geometry.transform
     if truth is None:
         return derived if is_copy else stated
@@ -193,7 +207,36 @@ def _from_coordinates(evidence: Evidence) -> Placement | None:
         return _from_axes(evidence)
     # Beside positions, axes may be mere indices, so they count only if their CRS is known.
     by_axes = _from_axes(evidence) if _is_crs_of_axes(evidence) else None
-    return by_axes or _from_positions(evidence.positions, evidence)
+    if by_axes is not None and not _are_in_true_degrees(by_axes, evidence.positions):
+        return by_axes  # A projection is exact, and its positions are worked out from it.
+
+    varies_along = varying_dims(evidence.positions, evidence.plane)
+    if by_axes is None or _are_nominal(by_axes, evidence.positions, evidence):
+        placement = _from_positions(evidence.positions, evidence)
+    else:
+        placement = by_axes
+    if placement is None and varies_along:
+        placement = _in_pixel_space(evidence)  # No outline can stand in for one step.
+    return None if placement is None else replace(placement, varies_along=varies_along)
+
+
+def _are_in_true_degrees(by_axes: Placement, positions: CoordinatePair) -> bool:
+    crs, of_positions = by_axes.geometry.crs, crs_of_positions(positions.x, None)
+    if crs is None or of_positions is None:
+        return False
+    return is_true_lat_lon(crs) and is_true_lat_lon(of_positions.crs)
+
+
+def _are_nominal(by_axes: Placement, positions: CoordinatePair, evidence: Evidence) -> bool:
+    """Ocean models label rows and columns with degrees that hold only on a part of the grid."""
+    geometries, step = evidence.geometries, evidence.step
+    assert evidence.axes is not None
+    centres = geometries.of_axes(evidence.axes, evidence.known_crs, with_bounds=False)
+    apart = geometries.cells_between(centres or by_axes.geometry, positions, evidence.plane, step)
+    if apart is None:
+        # With no positions at all the axes are what there is, but a later step may lack its own.
+        return any(step.values())
+    return apart > _NOMINAL_CELLS
 
 
 def _is_crs_of_axes(evidence: Evidence) -> bool:
@@ -203,13 +246,13 @@ def _is_crs_of_axes(evidence: Evidence) -> bool:
     return evidence.axes.is_lat_lon or not is_true_lat_lon(evidence.crs.crs)
 
 
-def _from_axes(evidence: Evidence) -> Placement | None:
+def _from_axes(evidence: Evidence, with_bounds: bool = True) -> Placement | None:
     axes, crs = evidence.axes, evidence.known_crs
     # One cell says nothing of its size, which its source level does.
     is_single_derived_cell = evidence.plane.shape == (1, 1) and evidence.source_level is not None
     if axes is None or is_single_derived_cell:
         return None
-    geometry = evidence.geometries.of_axes(axes, crs)
+    geometry = evidence.geometries.of_axes(axes, crs, with_bounds)
     if geometry is None:
         return None
     # Axes that were converted to the unit of the CRS are given in that unit everywhere.
@@ -220,8 +263,9 @@ def _from_axes(evidence: Evidence) -> Placement | None:
 
 def _from_positions(positions: CoordinatePair, evidence: Evidence) -> Placement | None:
     crs = crs_of_positions(positions.x, evidence.crs)
-    geometry = evidence.geometries.of_positions(positions, evidence.plane, crs and crs.crs)
-    return None if geometry is None else _placement(geometry, positions.source, evidence.plane, crs)
+    plane = evidence.plane
+    geometry = evidence.geometries.of_positions(positions, plane, crs and crs.crs, evidence.step)
+    return None if geometry is None else _placement(geometry, positions.source, plane, crs)
 
 
 def _from_outline_like_source_level(evidence: Evidence) -> Placement | None:
@@ -239,34 +283,13 @@ def _from_source_level(evidence: Evidence) -> Placement | None:
 
 def _from_outline(evidence: Evidence) -> Placement | None:
     """A bounding box or a tile matrix. They come last, since both are often rounded or padded."""
-    if not evidence.plane.is_spatial:
+    plane = evidence.plane
+    if not plane.is_spatial or evidence.unknown_transform_type is not None:
         return None
-    return _by_transform(_of_bbox(evidence) or _of_tile_matrix(evidence.level), evidence)
-
-
-def _of_bbox(evidence: Evidence) -> SourcedTransform | None:
-    if evidence.bbox is None:
-        return None
-    xmin, ymin, xmax, ymax = evidence.bbox.value
-    if xmax < xmin and evidence.crs is not None and evidence.crs.crs.is_geographic:
-        xmax += 360  # Across the antimeridian.
-    # A box through the outer centres is half a cell short on each side.
-    short = 1 if evidence.is_node_registered else 0
-    rows, columns = (max(size - short, 1) for size in evidence.plane.shape)
-    width, height = (xmax - xmin) / columns, (ymax - ymin) / rows
-    transform = Affine(width, 0, xmin, 0, -height, ymax) @ Affine.translation(
-        -short / 2, -short / 2
+    by_bbox = outlines.of_bbox(
+        evidence.bbox, plane.shape, evidence.known_crs, evidence.is_node_registered
     )
-    if width <= 0 or height <= 0 or not is_sound(transform):
-        return None
-    return SourcedTransform(transform, evidence.bbox.where)
-
-
-def _of_tile_matrix(level: LevelClaim | None) -> SourcedTransform | None:
-    if level is None or level.tile_transform is None:
-        return None
-    transform = Affine(*level.tile_transform.value)
-    return SourcedTransform(transform, level.tile_transform.where) if is_sound(transform) else None
+    return _by_transform(by_bbox or outlines.of_tile_matrix(evidence.level), evidence)
 
 
 def _in_pixel_space(evidence: Evidence) -> Placement:
@@ -274,7 +297,23 @@ def _in_pixel_space(evidence: Evidence) -> Placement:
     derived = None if evidence.source_level is None else evidence.source_level.derived
     transform = Affine.identity() if derived is None else derived.transform
     geometry = evidence.geometries.of_transform(transform, evidence.plane, crs=None)
-    return Placement(geometry, evidence.plane, "pixel space", is_placed=False)
+    missing = _what_is_missing(evidence)
+    return Placement(geometry, evidence.plane, "pixel space", is_placed=False, missing=missing)
+
+
+def _what_is_missing(evidence: Evidence) -> str:
+    """What the store meant to place the array with comes first."""
+    plane = evidence.plane
+    if plane.is_spatial and evidence.unknown_transform_type is not None:
+        return unplaced.of_transform_type(evidence.unknown_transform_type)
+    if evidence.passed_over:
+        return evidence.passed_over[-1].message
+    if plane.is_spatial and evidence.positions is not None:
+        step = dict.fromkeys(varying_dims(evidence.positions, plane), 0) | dict(evidence.step)
+        return unplaced.of_positions(evidence.positions, step)
+    if plane.is_spatial and evidence.bbox is not None:
+        return f"{evidence.bbox.where} has no area."
+    return unplaced.of_coordinates(plane, evidence.coordinates)
 
 
 def _by_transform(chosen: SourcedTransform | None, evidence: Evidence) -> Placement | None:

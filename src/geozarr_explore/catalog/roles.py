@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterable
 from geozarr_explore.catalog.arrays import Arrays
 from geozarr_explore.catalog.listing import Listing
 from geozarr_explore.catalog.stored_array import StoredArray
+from geozarr_explore.catalog.unlisted_axes import UnlistedAxes
 from geozarr_explore.conventions.cf import GRID_MAPPING_KEYS
 from geozarr_explore.conventions.facts import Link
 from geozarr_explore.model import paths
@@ -34,6 +35,7 @@ class Roles:
     def __init__(self, arrays: Arrays, listing: Listing) -> None:
         self._arrays, self._nodes, self._listing = arrays, arrays.nodes, listing
         self._uses_by_group: dict[str, Uses] = {}
+        self.unlisted_axes = UnlistedAxes(arrays, listing)
 
     def in_group(self, array: Document) -> str:
         """Going by the array's group, and the arrays in that."""
@@ -62,11 +64,14 @@ class Roles:
         arrays = self._listing.arrays(group)
         inside = {array.path for array in arrays}
         # A link that cannot end in this group is not followed, since that may take a request.
-        return self._uses(
+        uses = self._uses(
             link
             for link in self._links_of([self._nodes.at(group), *arrays])
             if any(candidate.path in inside for candidate in self._nodes.links.candidates(link))
         )
+        for path in self.unlisted_axes.in_group(group):
+            uses[path].add("coordinates")
+        return uses
 
     @lazy
     def _uses_in_store(self) -> Uses:
@@ -76,6 +81,9 @@ class Roles:
             for coordinate in self._arrays.along_dimensions(array).values():
                 if paths.parent(coordinate.path) != paths.parent(array.path):
                     uses[coordinate.path].add("coordinates")
+        for group in {paths.parent(d.path) for d in documents if len(d.shape) == 1}:
+            for path in self.unlisted_axes.in_group(group):
+                uses[path].add("coordinates")
         return uses
 
     def _links_of(self, documents: list[Document]) -> Iterable[Link]:

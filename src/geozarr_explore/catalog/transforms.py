@@ -12,7 +12,7 @@ from geozarr_explore.catalog.arrays import Arrays
 from geozarr_explore.catalog.crs import grid_mapping
 from geozarr_explore.catalog.plane import Plane
 from geozarr_explore.catalog.stored_array import StoredArray
-from geozarr_explore.conventions.facts import TransformClaim
+from geozarr_explore.conventions.facts import Claim, TransformClaim
 from geozarr_explore.geometry.transforms import is_sound, skew
 from geozarr_explore.model.finding import Finding
 from geozarr_explore.model.text import dimensions, quote
@@ -24,11 +24,13 @@ class SourcedTransform:
     """A transform from cell corners, and where it came from in words.
 
     One that `may_be_stale` is of a kind that slicing in xarray leaves behind unchanged.
+    `stated_by` is the path of the node whose ``spatial`` or ``proj`` attributes hold it.
     """
 
     transform: Affine
     source: str
     may_be_stale: bool = False
+    stated_by: str = ""
 
 
 class StatedTransforms(NamedTuple):
@@ -53,7 +55,8 @@ def stated_transforms(array: StoredArray, plane: Plane, arrays: Arrays) -> State
         elif not _is_for_this_shape(claim, plane):
             findings.append(_for_another_shape(claim, array.path, plane))
         else:
-            usable.append(SourcedTransform(_from_corners(transform, array), claim.where))
+            from_corners = _from_corners(transform, array)
+            usable.append(SourcedTransform(from_corners, claim.where, stated_by=claim.path))
     if not usable and plane.is_spatial:
         usable += _geotransforms(array, arrays)
     return StatedTransforms(usable[0] if usable else None, findings)
@@ -65,9 +68,15 @@ def is_node_registered(array: StoredArray) -> bool:
     return registration is not None and registration.value == "node"
 
 
+def unknown_transform_type(array: StoredArray) -> Claim | None:
+    """The ``spatial:transform_type`` that covers the array, unless it is "affine"."""
+    claim = array.claim("transform_type")
+    return None if claim is None or claim.value == "affine" else claim
+
+
 def _claims(array: StoredArray) -> Iterator[TransformClaim]:
-    in_pyramid = array.in_pyramid
-    if in_pyramid is not None and in_pyramid.level.claim.transform is not None:
+    in_pyramid, unknown = array.in_pyramid, unknown_transform_type(array)
+    if in_pyramid is not None and in_pyramid.level.claim.transform is not None and unknown is None:
         yield in_pyramid.level.claim.transform
     for scope in array.scopes:
         # The transform of a pyramid's group is that of its base level, and of no other.
@@ -75,6 +84,8 @@ def _claims(array: StoredArray) -> Iterator[TransformClaim]:
         if in_pyramid and is_of_pyramid and (in_pyramid.source_level or not in_pyramid.is_base):
             continue
         yield from scope.transforms
+        if unknown is not None and unknown.path == scope.path:
+            return  # Its own kind of transform overrides those of the groups above.
 
 
 def _geotransforms(array: StoredArray, arrays: Arrays) -> Iterator[SourcedTransform]:

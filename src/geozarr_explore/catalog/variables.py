@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import NamedTuple, final
 
 from geozarr_explore.catalog.arrays import Arrays
@@ -23,21 +24,25 @@ from geozarr_explore.catalog.plane import (
     CoordinatePair,
     Plane,
     axes_of,
+    axis_along,
     claimed_plane,
     infer_plane,
     positions_on,
 )
 from geozarr_explore.catalog.pyramids import DeclaredLevel, DeclaredPyramid, InPyramid
+from geozarr_explore.catalog.readable import sizes_of
 from geozarr_explore.catalog.roles import DATA, Roles
 from geozarr_explore.catalog.stored_array import StoredArray
 from geozarr_explore.catalog.transforms import (
     StatedTransforms,
     is_node_registered,
     stated_transforms,
+    unknown_transform_type,
 )
 from geozarr_explore.geometry.axes import RegularAxis
 from geozarr_explore.geometry.crs import axis_attributes
 from geozarr_explore.model.document import Document
+from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.lazy import lazy
 
 
@@ -54,7 +59,7 @@ class Variable:
 
     def __init__(self, array: StoredArray, variables: Variables) -> None:
         self.array, self._variables = array, variables
-        self.finder = CoordinateFinder(array, variables.arrays)
+        self.finder = CoordinateFinder(array, variables.arrays, variables.unlisted_axes)
 
     @lazy
     def declared_coordinates(self) -> list[Coordinate]:
@@ -87,16 +92,14 @@ class Variable:
 
     @property
     def positions(self) -> CoordinatePair | None:
-        """The 2-D coordinates of y and x."""
+        """The coordinates that give each cell's place on the ground, and are not its axes."""
         return None if self.plane is None else positions_on(self.plane, self.declared_coordinates)
 
     @lazy
     def stated_crs(self) -> SourcedCrs | None:
-        x = (
-            None
-            if self.plane is None
-            else axis_among(self.declared_coordinates, self.plane.dims[1])
-        )
+        x = None
+        if self.plane is not None:
+            x = axis_along(self.declared_coordinates, self.plane.dims[1], "X")
         return stated_crs(self.array, x, self._variables.arrays)
 
     @lazy
@@ -107,10 +110,28 @@ class Variable:
 
     @lazy
     def placement(self) -> Placement | None:
-        """None for an array that has no plane, or no cells."""
+        """At the first step. None for an array that has no plane, or no cells."""
         if self.plane is None or 0 in self.array.shape:
             return None
         return place(self._evidence(self.plane))
+
+    def placement_at(self, indices: Mapping[str, int]) -> Placement | None:
+        """Where the cells lie at these indices of the other dimensions; 0 for any left out."""
+        first = self.placement
+        if first is None:
+            return None
+        sizes = sizes_of(self.array)
+        step = {dim: int(indices.get(dim, 0)) for dim in first.varies_along}
+        for dim, index in step.items():
+            if not -sizes[dim] <= index < sizes[dim]:
+                raise SelectionError(
+                    f"{self.array.path} has no index {index} along {dim}. "
+                    f"Give one from 0 to {sizes[dim] - 1}."
+                )
+            step[dim] = index % sizes[dim]
+        if not any(step.values()):
+            return first
+        return place(replace(self._evidence(first.plane), step=step))
 
     @lazy
     def derivation(self) -> Derivation | None:
@@ -164,6 +185,9 @@ class Variable:
             positions=self.positions,
             bbox=self.array.claim("bbox"),
             is_node_registered=is_node_registered(self.array),
+            unknown_transform_type=unknown_transform_type(self.array),
+            passed_over=self.transforms.findings,
+            coordinates=self.declared_coordinates,
         )
 
     def _source_level(self) -> SourceLevel | None:
@@ -200,6 +224,7 @@ class Variables:
 
     def __init__(self, arrays: Arrays, listing: Listing, roles: Roles) -> None:
         self.arrays, self._listing, self._roles = arrays, listing, roles
+        self.unlisted_axes = roles.unlisted_axes
         self.geometries = Geometries(arrays.nodes.limits)
         self._variables: dict[Document, Variable] = {}
         self._by_level: dict[DeclaredLevel, list[Variable]] = {}

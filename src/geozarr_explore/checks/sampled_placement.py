@@ -25,7 +25,7 @@ def _coordinates_off_transform(variable: Variable, geometries: Geometries) -> It
     # Axes say nothing of a rotated grid, nor of how thick a single row is.
     if geometry.transform is None or geometry.upright_axes is None or 1 in geometry.shape:
         return
-    written = geometries.of_axes(axes, None if stated is None else stated.crs)
+    written = geometries.of_axes(axes, None if stated is None else stated.crs, with_bounds=False)
     if written is None:
         return
 

@@ -31,6 +31,8 @@ class Spatial(Convention):
                 node.claims["bbox"] = node.claim((*box[:2], *box[upper:][:2]), "spatial:bbox")
             else:
                 node.invalid(node.claim(bbox, "spatial:bbox"), "[xmin, ymin, xmax, ymax]")
-        is_affine = attrs.get("spatial:transform_type") in (None, "affine")
+        if (kind := attrs.get("spatial:transform_type")) is not None:
+            node.claims["transform_type"] = node.claim(kind, "spatial:transform_type")
+        is_affine = kind in (None, "affine")
         if is_affine and (transform := attrs.get("spatial:transform")) is not None:
             node.set_transform(transform, "spatial:transform", attrs.get("spatial:shape"))

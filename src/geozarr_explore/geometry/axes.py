@@ -9,9 +9,14 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from geozarr_explore.geometry.edges import edges_around
 from geozarr_explore.model.indices import Indices
 
 Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+#: A share of a cell that keeps a fractional index off its edges.
+_HAIR = 1e-7
 
 
 class Axis(Protocol):
@@ -71,46 +76,47 @@ class RegularAxis:
 
 
 class IrregularAxis:
-    """Centres that rise or fall throughout. Each edge lies half-way between two of them."""
+    """Centres that rise or fall throughout.
+
+    `edges` holds the lower and the upper edge of each cell, which may leave gaps. Without it, each
+    edge lies half-way between two centres.
+    """
 
     step = None
 
-    def __init__(self, centres: Floats) -> None:
+    def __init__(self, centres: Floats, edges: Floats | None = None) -> None:
         self._centres = centres
-        self._edges = _edges_around(centres)
+        self.edges = edges_around(centres) if edges is None else edges
         self.size = len(centres)
         self.is_descending = bool(centres[-1] < centres[0])
 
     @property
     def extent(self) -> tuple[float, float]:
         """The lowest and the highest edge."""
-        low, high = sorted(self._edges[[0, -1]].tolist())
-        return low, high
+        ends = self.edges[[0, -1]]
+        return float(ends.min()), float(ends.max())
 
     def centres(self, indices: Indices | None = None) -> Floats:
         return self._centres if indices is None else self._centres[np.asarray(indices, int)]
 
     def covering(self, low: float, high: float) -> range:
-        before, after = self._edges[:-1], self._edges[1:]
-        overlaps = (np.maximum(before, after) > low) & (np.minimum(before, after) < high)
-        found = np.flatnonzero(overlaps)
+        found = np.flatnonzero((self.edges[:, 1] > low) & (self.edges[:, 0] < high))
         return range(int(found[0]), int(found[-1]) + 1) if found.size else range(0)
 
     def to_index(self, values: Floats) -> Floats:
-        """Fractional indices, counted from the first edge; NaN off the axis."""
-        edges, indices = self._edges, np.arange(self.size + 1.0)
-        if self.is_descending:
-            edges, indices = edges[::-1], indices[::-1]
-        return np.asarray(np.interp(values, edges, indices, left=np.nan, right=np.nan))
+        """Fractional indices, counted from the first edge; NaN off the axis and in its gaps."""
+        rising = slice(None, None, -1 if self.is_descending else 1)
+        centres, (low, high) = self._centres[rising], self.edges[rising].T
+        # An edge belongs to the cell above it, unless it is the centre of the one below.
+        cell = (np.searchsorted(low, values, side="right") - 1).clip(min=0)
+        cell = cell - ((cell > 0) & (values == centres[cell - 1]))
+        is_inside = ((low[cell] <= values) & (values <= high[cell])) | (values == centres[cell])
+        share = ((values - low[cell]) / (high[cell] - low[cell])).clip(_HAIR, 1 - _HAIR)
+        index = np.where(is_inside, cell + share, np.nan)
+        return self.size - index if self.is_descending else index
 
     def from_index(self, indices: Floats) -> Floats:
         """The inverse of `to_index`."""
-        return np.asarray(np.interp(indices, np.arange(self.size + 1), self._edges))
-
-
-def _edges_around(centres: Floats) -> Floats:
-    if len(centres) == 1:
-        return np.array([centres[0] - 0.5, centres[0] + 0.5])
-    inner = (centres[:-1] + centres[1:]) / 2
-    first, last = 2 * centres[0] - inner[0], 2 * centres[-1] - inner[-1]
-    return np.concatenate([[first], inner, [last]])
+        cell = np.nan_to_num(indices).clip(0, self.size - 1).astype(int)
+        first, last = (self.edges[:, ::-1] if self.is_descending else self.edges).T
+        return np.asarray(first[cell] + (indices - cell).clip(0, 1) * (last - first)[cell])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from geozarr_explore.geometry.axes import Floats
+from geozarr_explore.geometry.axes import Floats, Ints
 from geozarr_explore.geometry.cell_search import CellSearch
 from geozarr_explore.geometry.protocol import Description, Geometry
 from geozarr_explore.model.grid import Bounds
@@ -17,23 +17,37 @@ if TYPE_CHECKING:
 
 
 class CurvilinearGeometry(Geometry):
-    """`y` and `x` hold the centre of every cell, and NaN for a cell that has no position."""
+    """`y` and `x` hold the centre of every cell, and NaN for a cell that has no position.
 
-    def __init__(self, y: Floats, x: Floats, crs: CRS | None) -> None:
+    Where they only repeat two axes, `upright` is the grid of those, which locates points exactly.
+    """
+
+    def __init__(
+        self, y: Floats, x: Floats, crs: CRS | None, upright: Geometry | None = None
+    ) -> None:
+        self._upright = upright
         self._y, self._x = y, x
         self.shape, self.crs = (y.shape[0], y.shape[1]), crs
-        self.bounds = self._outline()
+        self.bounds = self._outline() if upright is None else _up_to_the_poles(upright)
 
     @lazy
     def _search(self) -> CellSearch:
         return CellSearch(self._y, self._x, self.is_geographic)
 
     def to_indices(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        x, y = np.broadcast_arrays(x, y)
         with np.errstate(invalid="ignore"):
-            return self._search.to_indices(*np.broadcast_arrays(self.wrapped(x), y))
+            rows, columns = (self._upright or self._search).to_indices(x, y)
+        is_inside = (
+            (rows >= 0) & (rows < self.shape[0]) & (columns >= 0) & (columns < self.shape[1])
+        )
+        return np.where(is_inside, rows, np.nan), np.where(is_inside, columns, np.nan)
+
+    def centres(self, rows: Ints, columns: Ints) -> tuple[Floats, Floats]:
+        return self._x[rows, columns], self._y[rows, columns]
 
     def from_indices(self, rows: Floats, columns: Floats) -> tuple[Floats, Floats]:
-        """The centres of the cells there, since no corner is known."""
+        """The centres of the cells there, since corners are only estimated."""
         row = np.minimum(rows.astype(int), self.shape[0] - 1)
         column = np.minimum(columns.astype(int), self.shape[1] - 1)
         return self._x[row, column], self._y[row, column]
@@ -42,15 +56,39 @@ class CurvilinearGeometry(Geometry):
         return Description("Grid", "curvilinear", has_equal_cells=False)
 
     def _outline(self) -> Bounds:
-        (xmin, xmax), (ymin, ymax) = _extent(self._x), _extent(self._y)
-        if self.is_geographic:
-            return xmin, max(ymin, -90), min(xmax, xmin + 360), min(ymax, 90)
-        return xmin, ymin, xmax, ymax
+        """From the lowest centre to the highest, with half a typical cell on each side."""
+        width, height = _typical_step(self._x), _typical_step(self._y)
+        if 1 in self.shape:
+            width = height = width + height  # A single row or column is taken as square cells.
+        width, height = width or height or 1, height or width or 1
+        xmin, xmax = float(np.nanmin(self._x)) - width / 2, float(np.nanmax(self._x)) + width / 2
+        ymin, ymax = float(np.nanmin(self._y)) - height / 2, float(np.nanmax(self._y)) + height / 2
+        if not self.is_geographic:
+            return xmin, ymin, xmax, ymax
+        if xmax - xmin > 180:
+            if self._holds_pole(self._y):
+                xmax, ymax = xmin + 360, 90
+            if self._holds_pole(-self._y):
+                xmax, ymin = xmin + 360, -90
+        return xmin, max(ymin, -90), min(xmax, xmin + 360), min(ymax, 90)
+
+    def _holds_pole(self, poleward: Floats) -> bool:
+        """It does if the cells around the one nearest to it lie on all sides of it."""
+        row, column = np.unravel_index(np.nanargmax(poleward), self.shape)
+        around = self._x[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2]
+        longitudes = np.sort(around[np.isfinite(around)] % 360)
+        widest_gap = np.diff(longitudes, append=longitudes[0] + 360).max()
+        return bool(poleward[row, column] > 0 and widest_gap <= 180)
 
 
-def _extent(centres: Floats) -> tuple[float, float]:
-    """From the lowest centre to the highest, with half a typical cell on each side."""
+def _up_to_the_poles(upright: Geometry) -> Bounds:
+    xmin, ymin, xmax, ymax = upright.bounds
+    if not upright.is_geographic:
+        return upright.bounds
+    return xmin, max(ymin, -90), min(xmax, xmin + 360), min(ymax, 90)
+
+
+def _typical_step(centres: Floats) -> float:
+    """How far a cell reaches along x or y: a step down and a step across."""
     steps = (np.abs(np.diff(centres, axis=axis)) for axis in (0, 1))
-    typical = sum(float(np.nanmedian(step)) for step in steps if np.isfinite(step).any())
-    half = (typical or 1) / 2
-    return float(np.nanmin(centres)) - half, float(np.nanmax(centres)) + half
+    return sum(float(np.nanmedian(step)) for step in steps if np.isfinite(step).any())

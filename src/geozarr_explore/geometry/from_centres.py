@@ -9,51 +9,67 @@ from affine import Affine
 from numpy.typing import NDArray
 
 from geozarr_explore.geometry.affine import AffineGeometry
-from geozarr_explore.geometry.axes import Floats, RegularAxis
+from geozarr_explore.geometry.axes import Floats, IrregularAxis, RegularAxis
 from geozarr_explore.geometry.curvilinear import CurvilinearGeometry
+from geozarr_explore.geometry.edges import (
+    ROUNDING,
+    cells_before_gap,
+    edges_across_seam,
+    usable_edges,
+)
+from geozarr_explore.geometry.fillers import without_fillers
 from geozarr_explore.geometry.protocol import Geometry
 from geozarr_explore.geometry.rectilinear import RectilinearGeometry
-from geozarr_explore.geometry.reprojection import HIGHEST_LATITUDE, narrowest_longitudes
+from geozarr_explore.geometry.reprojection import narrowest_longitudes
 from geozarr_explore.geometry.transforms import is_sound
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
-#: The centres along one axis: as start and step where they are even, and otherwise one by one.
-Centres = RegularAxis | Floats
-
-#: Centres that are off by no more than this share of a cell still count as evenly spaced.
-_UNEVENNESS = 1 / 500
+#: The cells along one axis. A bare number is the centre of a single cell of unknown thickness.
+AxisCells = RegularAxis | IrregularAxis | float
 
 
-def axis_centres(written: NDArray[Any], factor: float, is_longitude: bool) -> Centres | None:
-    """The numbers of a 1-D coordinate, times `factor`; None unless they rise or fall throughout."""
+def axis_cells(
+    written: NDArray[Any], factor: float, is_longitude: bool, bounds: Floats | None = None
+) -> AxisCells | None:
+    """From a 1-D coordinate and its `bounds`, times `factor`; None unless it is in order."""
     if not (np.abs(written.astype(float)) < 1e100).all():
         return None
     centres: Floats = written.astype(float) * factor
-    if len(centres) == 1:
-        return centres
     if is_longitude and not _is_monotonic(centres):
         centres = np.unwrap(centres, period=360)
     if not _is_monotonic(centres):
         return None
 
+    noise = _noise(written.dtype, centres)
+    if bounds is not None:
+        # Bounds are often worked out in float32, whatever they are stored in.
+        is_single = np.array_equal(bounds, bounds.clip(-1e38, 1e38).astype(np.float32))
+        noise_of_bounds = _noise(np.dtype(np.float32), centres) if is_single else noise
+        edges = usable_edges(bounds * factor, centres, is_longitude, noise_of_bounds)
+        if edges is not None:
+            return _between_edges(centres, edges, noise_of_bounds)
+
+    if len(centres) == 1:
+        return float(centres[0])
+    if is_longitude and (before_gap := cells_before_gap(centres)):
+        return IrregularAxis(centres, edges_across_seam(centres, before_gap))
     step = float(centres[-1] - centres[0]) / (len(centres) - 1)
     even = RegularAxis(float(centres[0]), step, len(centres))
-    tolerance = abs(step) * _UNEVENNESS
-    if written.dtype.kind == "f":
-        # Far from zero, float32 cannot space fine cells any more evenly than this.
-        tolerance = max(tolerance, 2 * np.finfo(written.dtype).eps * np.abs(centres).max())
-    return even if np.abs(even.centres() - centres).max() <= tolerance else centres
+    is_even = np.abs(even.centres() - centres).max() <= max(abs(step) * ROUNDING, noise)
+    return even if is_even else IrregularAxis(centres)
 
 
-def from_axes(y: Centres, x: Centres, crs: CRS | None, most_bytes: float) -> Geometry | None:
+def from_axes(y: AxisCells, x: AxisCells, crs: CRS | None, most_bytes: float) -> Geometry | None:
     """An upright grid; None if its cells have no area, or its centres take over `most_bytes`."""
+    if isinstance(y, float) and isinstance(x, float):
+        return RectilinearGeometry(np.array([y]), np.array([x]), crs)
     # A single row or column does not say how thick it is, so its cells are taken to be square.
-    if isinstance(x, RegularAxis) and isinstance(y, np.ndarray) and y.size == 1:
-        y = RegularAxis(float(y[0]), -abs(x.step), 1)
-    if isinstance(y, RegularAxis) and isinstance(x, np.ndarray) and x.size == 1:
-        x = RegularAxis(float(x[0]), abs(y.step), 1)
+    if isinstance(y, float):
+        y = RegularAxis(y, -_height_of_row(y, _typical_width(x), crs), 1)
+    if isinstance(x, float):
+        x = RegularAxis(x, _typical_width(y), 1)
 
     if isinstance(y, RegularAxis) and isinstance(x, RegularAxis):
         from_first_centre = Affine(x.step, 0, x.start, 0, y.step, y.start)
@@ -67,15 +83,37 @@ def from_axes(y: Centres, x: Centres, crs: CRS | None, most_bytes: float) -> Geo
 def from_positions(y: Floats, x: Floats, crs: CRS | None) -> Geometry | None:
     """A grid from the 2-D position of each cell; None if not one of them is a place."""
     is_geographic = crs is not None and crs.is_geographic
-    # Files mark cells that have no position with fill values, declared or not.
-    if is_geographic:
-        is_place = (np.abs(y) <= HIGHEST_LATITUDE) & (np.abs(x) <= 720)
-    else:
-        is_place = np.abs(x) + np.abs(y) < 1e30
-    if not is_place.any():
+    y, x = without_fillers(y, x, is_geographic)
+    if np.isnan(x).all():
         return None
-    y, x = np.where(is_place, y, np.nan), np.where(is_place, x, np.nan)
-    return CurvilinearGeometry(y, narrowest_longitudes(x) if is_geographic else x, crs)
+    x = narrowest_longitudes(x) if is_geographic else x
+    return CurvilinearGeometry(y, x, crs, upright=_as_upright(y, x, crs))
+
+
+def _as_upright(y: Floats, x: Floats, crs: CRS | None) -> Geometry | None:
+    """The grid of two axes, if the positions only repeat those."""
+    if not ((y == y[:, :1]).all() and (x == x[:1]).all()):
+        return None
+    rows = axis_cells(y[:, 0], 1, is_longitude=False)
+    columns = axis_cells(x[0], 1, is_longitude=crs is not None and crs.is_geographic)
+    return None if rows is None or columns is None else from_axes(rows, columns, crs, np.inf)
+
+
+def _between_edges(centres: Floats, edges: Floats, noise: float) -> AxisCells:
+    """Regular, if the cells are equally wide and leave no gaps."""
+    low, width = edges.min(), float(np.ptp(edges)) / len(edges)
+    rising = edges[np.argsort(centres)]
+    even = low + width * (np.arange(len(edges))[:, None] + np.array([0, 1]))
+    if np.abs(rising - even).max() > max(width * ROUNDING, min(noise, width / 4)):
+        return IrregularAxis(centres, edges)
+    if centres[-1] < centres[0]:
+        return RegularAxis(float(edges.max() - width / 2), -width, len(edges))
+    return RegularAxis(float(low + width / 2), width, len(edges))
+
+
+def _noise(dtype: np.dtype[Any], centres: Floats) -> float:
+    """Far from zero, float32 cannot space fine cells any more evenly than this."""
+    return float(2 * np.finfo(dtype).eps * np.abs(centres).max()) if dtype.kind == "f" else 0.0
 
 
 def _is_monotonic(centres: Floats) -> bool:
@@ -83,5 +121,24 @@ def _is_monotonic(centres: Floats) -> bool:
     return bool((steps > 0).all() or (steps < 0).all())
 
 
-def _one_by_one(centres: Centres) -> Floats:
-    return centres.centres() if isinstance(centres, RegularAxis) else centres
+def _typical_width(cells: AxisCells) -> float:
+    if isinstance(cells, IrregularAxis):
+        return float(np.median(np.diff(cells.edges)))
+    assert isinstance(cells, RegularAxis)
+    return abs(cells.step)
+
+
+def _height_of_row(centre: float, width: float, crs: CRS | None) -> float:
+    """As high as its cells are wide, but not past a pole."""
+    if crs is None or not crs.is_geographic or abs(centre) >= 90:
+        return width
+    return min(width, 2 * (90 - abs(centre)))
+
+
+def _one_by_one(cells: RegularAxis | IrregularAxis) -> IrregularAxis:
+    if isinstance(cells, IrregularAxis):
+        return cells
+    centres = cells.centres()
+    if cells.size > 1:
+        return IrregularAxis(centres)
+    return IrregularAxis(centres, centres[:, None] + np.array([-0.5, 0.5]) * abs(cells.step))

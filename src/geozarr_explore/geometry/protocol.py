@@ -8,7 +8,7 @@ import numpy as np
 from affine import Affine
 from numpy.typing import NDArray
 
-from geozarr_explore.geometry.axes import Axis, Floats
+from geozarr_explore.geometry.axes import Axis, Floats, Ints
 from geozarr_explore.model.grid import Bounds
 
 if TYPE_CHECKING:
@@ -72,6 +72,10 @@ class Geometry(Protocol):
 
     def describe(self) -> Description:
         """What to tell a user."""
+
+    def centres(self, rows: Ints, columns: Ints) -> tuple[Floats, Floats]:
+        """The x and y of cells as the store states them; NaN for a cell that has no position."""
+        return self.from_indices(np.add(rows, 0.5), np.add(columns, 0.5))
 
     @property
     def is_geographic(self) -> bool:
