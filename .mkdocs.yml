@@ -28,6 +28,8 @@ nav:
   - index.md
   - browser.md
   - commands.md
+  - reading.md
+  - axes.md
   - api.md
   - conventions.md
   - placement.md

@@ -10,10 +10,11 @@ import importlib as _importlib
 import typing as _typing
 
 if _typing.TYPE_CHECKING:
-    from geozarr_explore.api.nodes import Array, Group
+    from geozarr_explore.api.array import Array
+    from geozarr_explore.api.group import Group
     from geozarr_explore.api.store import Store, open
+    from geozarr_explore.api.values import Values
     from geozarr_explore.conventions.convention import Convention
-    from geozarr_explore.fields.values import Values
     from geozarr_explore.model.errors import (
         Error,
         LimitError,
@@ -56,7 +57,8 @@ __all__ = [
 ]
 
 _MODULES = {
-    "api.nodes": ("Array", "Group"),
+    "api.array": ("Array",),
+    "api.group": ("Group",),
     "api.store": ("Store", "open"),
     "conventions.convention": ("Convention",),
     "model.errors": (
@@ -73,7 +75,7 @@ _MODULES = {
     "model.reference": ("Reference",),
     "model.status": ("Status",),
     "packing.packing": ("Packing",),
-    "fields.values": ("Values",),
+    "api.values": ("Values",),
     "widgets.browser": ("browse",),
     "magics": ("load_ipython_extension", "unload_ipython_extension"),
 }

@@ -65,7 +65,8 @@ def _arguments(name: str, line: str, namespace: dict[str, Any]) -> tuple[Any, st
 
 
 def _run(name: str, source: Any, node: str | None) -> Any:
-    from geozarr_explore.api.nodes import Array, Node
+    from geozarr_explore.api.array import Array
+    from geozarr_explore.api.node import Node
     from geozarr_explore.api.store import Store, open
     from geozarr_explore.render import static
     from geozarr_explore.render.progress import progress_shown

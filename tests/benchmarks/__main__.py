@@ -8,7 +8,7 @@ import warnings
 from importlib.metadata import version
 from pathlib import Path
 
-from tests.benchmarks import in_browser, in_process, memory
+from tests.benchmarks import at_points, in_browser, in_process, memory
 from tests.benchmarks.inputs import Inputs
 
 CASES = {
@@ -16,6 +16,7 @@ CASES = {
     "view": in_process.views,
     "second-view": in_process.second_view,
     "decode": in_process.decoding,
+    "points": at_points.points,
     "import": in_process.importing,
     "width": in_process.pyramid_width,
     "nodes": memory.node_count,

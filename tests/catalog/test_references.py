@@ -208,3 +208,12 @@ def test_an_installed_plug_in_is_used_and_its_failure_is_a_finding(write, tmp_pa
         "/bad nT [0.0, 25.0] []",
         "[('/', 'plugin-failed'), ('/bad', 'plugin-failed')] [7 8]",
     ]
+
+
+@pytest.mark.parametrize("names", ["volcello areacella", "volcello, areacella", ["areacella"]])
+@pytest.mark.parametrize("text", ["areacella", "../fx/areacella"])
+def test_a_name_in_external_variables_is_no_broken_reference(write, names, text):
+    nodes = {"/": {"external_variables": names}}
+    store = gx.open(write(nodes | {"g/v": array([1], "x", {"cell_measures": f"area: {text}"})}))
+    assert [reference.status for reference in store["g/v"].references()] == ["external"]
+    assert codes(store.check(), "warning") == set()

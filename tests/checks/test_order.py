@@ -15,7 +15,7 @@ NODES = {
     "a/t": array(SQUARE, "yx", {"coordinates": "height"}),
     "b/sparse": array(np.array([1, 2, 0, 0], "i2"), "n", {"_FillValue": -1}, chunks=(2,)),
     "b/lost": array([1], "m", {"link": ref("../depth")}),
-    "z/deep/depth": array([1], "m"),
+    "z/depth": array([1], "m"),
     "z/deep/v": array(SQUARE, "yx", {"cell_measures": "area: /a/area"}),
 }
 
@@ -58,7 +58,7 @@ def test_a_report_is_the_same_after_use(source, deep):
 
 def test_a_near_match_is_found_in_a_group_that_was_never_opened(source):
     [reference] = gx.open(source)["b/lost"].references()
-    assert reference.matches == ("/z/deep/depth",)
+    assert reference.matches == ("/z/depth",)
 
 
 def test_the_tree_shows_the_same_roles_after_use(source):
@@ -79,3 +79,32 @@ def test_a_host_that_answers_404_is_asked_once_and_gives_no_finding(write, serve
     store = gx.open(server.store)
     assert "absent-or-denied" not in {f.code for f in (*store.check(), *store.check())}
     assert len(server.log) == 2
+
+
+def test_a_suggestion_costs_few_requests_and_never_fails_a_check(write, serve):
+    others = {
+        f"g{g}/v{v}": array(dims="x", shape=(1,), dtype="f4") for g in range(3) for v in range(9)
+    }
+    server = serve(write(others | {"b/lost": NODES["b/lost"]}))
+    server.faults = {"g1/depth/zarr.json": [400]}
+    assert "ref-broken" in {finding.code for finding in gx.open(server.store)["b/lost"].findings()}
+    assert not any("/v" in entry.path for entry in server.log)
+
+
+def test_a_forbidden_chunk_is_an_error_where_absent_ones_get_404(write, serve):
+    server = serve(write(NODES, consolidate=True))
+    server.faults = {"sparse/c/0": [403]}
+    with pytest.raises(gx.StoreError, match="403"):
+        gx.open(server.store)["b/sparse"].read()
+
+
+def test_the_tree_is_drawn_for_a_store_past_the_limit_of_a_walk(write):
+    store = gx.open(write(NODES, consolidate=True), limits=gx.Limits(nodes=8))
+    assert roles(store, "/a")["/a/height"] == "coordinates"
+
+
+def test_a_role_follows_a_node_that_is_named_later_on_a_host_that_cannot_list(write, serve):
+    store = gx.open(serve(write(NODES), listing=False).store, paths=["a/height"])
+    store.report(), store["a"].to_xarray(), store["a/t"]
+    assert "height" in store["a"].to_xarray().coords
+    assert {a["path"]: a["role"] for a in store.report()["arrays"]}["/a/height"] == "coordinates"

@@ -176,3 +176,37 @@ def test_lazy_indexing_equals_numpys(one):
 
 def test_csv_text_is_safe_in_a_spreadsheet():
     assert to_csv([["=1+1", "-2.5e3", "-cmd", "@a", "a,b"]]) == "'=1+1,-2.5e3,'-cmd,'@a,\"a,b\"\r\n"
+
+
+def test_bounds_without_a_dimension_of_their_own_take_the_stores():
+    day = gx.open("sample:cmip6")["/gr/day/ssp245/r1i1p1f1"].to_xarray()
+    assert len({day[day[axis].attrs["bounds"]].dims[-1] for axis in ("time", "lat", "lon")}) == 1
+
+
+@pytest.mark.parametrize("settings", [{}, {"use_cftime": True}, {"time_unit": "s"}])
+def test_a_coder_decodes_dates_as_with_xarrays_own_engine(write, settings):
+    days = {"units": "days since 2000-01-01"}
+    nodes = {
+        "time": array([1.0, 2.0], ["time"], days | {"bounds": "time_bnds"}),
+        "time_bnds": array([[0.0, 1.0], [1.0, 2.0]], ["time", "nv"]),
+        "seen": array([5, 6], ["time"], days),
+    }
+    options = {"decode_times": xr.coders.CFDatetimeCoder(**settings), "chunks": None}
+    folder = write(nodes, consolidate=True)
+    ours = xr.open_dataset(folder, engine="geozarr_explore", **options)
+    theirs = xr.open_zarr(folder, **options)
+    for name in nodes:
+        assert ours[name].dtype == theirs[name].dtype
+        assert (ours[name].values == theirs[name].values).all()
+
+
+@pytest.mark.parametrize("by", ["transform", "coordinates"])
+def test_rioxarray_finds_axes_with_unusual_names(write, by):
+
+    attrs = {"proj:code": "EPSG:32633", "spatial:dimensions": ["line", "sample"]}
+    nodes = {"line": array([95.0, 85.0], ["line"]), "sample": array([5.0, 15, 25], ["sample"])}
+    if by == "transform":
+        nodes, attrs = {}, attrs | {"spatial:transform": [10, 0, 0, 0, -10, 100]}
+    v = gx.open(write(nodes | {"v": array(np.ones((2, 3)), ["line", "sample"], attrs)}))["v"]
+    rio = v.to_xarray().rio
+    assert (rio.y_dim, rio.x_dim, rio.bounds()) == ("line", "sample", (0, 80, 30, 100))

@@ -45,6 +45,9 @@ class InMemory:
     def with_reading(self, name):
         return self
 
+    def at_step(self, indices):
+        return self
+
     def grid_mapping(self):
         return None
 
@@ -62,7 +65,7 @@ class InMemory:
 def test_it_is_selected_from():
     field = InMemory()
     assert select_cell(field, {"x": -1}) == {"y": 0, "x": 5}
-    assert_array_equal(field.read(select_cells(field, {"y": slice(2)}).key).raw, DATA[:2])
+    assert_array_equal(select_cells(field, {"y": slice(2)}).read().raw, DATA[:2])
 
 
 def test_it_has_statistics():
@@ -74,7 +77,9 @@ def test_it_has_statistics():
 def test_it_is_viewed_as_the_same_values_in_a_store_are(one, crs):
     field = InMemory()
     scene = make_scene(field, crs=crs, is_exact=True)
-    view = picture_to_xarray(scene, scene.picture(make_viewport(field, None, (12, 8), scene.crs)))
+    view = picture_to_xarray(
+        scene, scene.picture(make_viewport(field, scene.bounds, (12, 8), scene.crs))
+    )
     assert view.equals(one(DATA, placed(TRANSFORM, "EPSG:4326")).view(size=(12, 8), crs=crs))
     assert_array_equal(np.unique(view), DATA.ravel())
 
@@ -85,7 +90,7 @@ def test_it_is_plotted():
     libraries.load()
     from geozarr_explore.plot.live import live_plot
 
-    nothing = dict.fromkeys(("select", "crs", "level", "rgb", "reading"))
+    nothing = dict.fromkeys(("select", "at", "crs", "level", "rgb", "reading"))
     plot = live_plot(InMemory(), {}, units="cm", raw=False, tiles=False, **nothing)
     assert_array_equal(plot[()].data, DATA * 100)
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self
 
-from geozarr_explore.api.nodes import Array, Group, handle
+from geozarr_explore.api.array import Array
+from geozarr_explore.api.group import Group, handle
+from geozarr_explore.api.values import read_pending_coordinates
 from geozarr_explore.catalog.catalog import Catalog
 from geozarr_explore.catalog.opening import opening_of
 from geozarr_explore.checks.declarations import evidence
@@ -132,8 +134,12 @@ class Store:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        self.close()
+    def __exit__(self, kind: object, *exception: object) -> None:
+        try:
+            if kind is None:
+                read_pending_coordinates(self._catalog)
+        finally:
+            self.close()
 
     def __repr__(self) -> str:
         try:

@@ -29,8 +29,8 @@ class Catalog:
         self.source, self.hierarchy, self.pyramids = nodes.source, nodes.hierarchy, nodes.pyramids
         self.arrays = Arrays(nodes)
         self.listing = Listing(self.arrays)
-        self._near_matches = NearMatches(nodes, self.listing)
-        self.references = ReferenceResolver(self.arrays, self.listing, self._near_matches)
+        self.near_matches = NearMatches(nodes, self.listing)
+        self.references = ReferenceResolver(self.arrays, self.listing, self.near_matches)
         self.roles = Roles(self.arrays, self.listing)
         self.variables = Variables(self.arrays, self.listing, self.roles)
         self._other_stores: dict[str, Catalog] = {}
@@ -60,7 +60,7 @@ class Catalog:
             raise NodeNotFoundError(repr(path))
         document = self.nodes.find(path)
         if document is None:
-            raise self._near_matches.not_found(path)
+            raise self.near_matches.not_found(path)
         return document
 
     def layout(self, array: Document) -> Layout:

@@ -110,12 +110,7 @@ class Coordinate:
 
     def labels(self, indices: Indices | None = None) -> list[str]:
         """The values as text."""
-        values = self.values(indices).reshape(-1)
-        if self.time or values.dtype.kind == "M":
-            return [value if isinstance(value, str) else format_date(value) for value in values]
-        if values.dtype == np.float64:
-            return [f"{value:z.10g}" for value in values]
-        return [stored_text(value) for value in values]
+        return labels_of(self.values(indices).reshape(-1))
 
     def edges(self) -> NDArray[np.float64] | None:
         """The two stated edges of each cell of a 1-D coordinate, as (n, 2) and in its units.
@@ -177,6 +172,17 @@ class Attachment(NamedTuple):
     role: str
     label: str
     coordinate: Coordinate
+
+
+def labels_of(values: NDArray[Any]) -> list[str]:
+    """The values of a coordinate as text."""
+    if values.dtype == np.float64:
+        return [f"{value:z.10g}" for value in values]
+    is_date = (isinstance(value, np.datetime64) or hasattr(value, "calendar") for value in values)
+    return [
+        format_date(value) if is_one else stored_text(value)
+        for value, is_one in zip(values, is_date, strict=True)
+    ]
 
 
 def axis_among(coordinates: Iterable[Coordinate], dim: str) -> Coordinate | None:

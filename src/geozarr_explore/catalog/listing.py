@@ -9,6 +9,7 @@ from itertools import islice
 from geozarr_explore.catalog.arrays import Arrays
 from geozarr_explore.model import paths
 from geozarr_explore.model.document import Document
+from geozarr_explore.model.errors import LimitError
 from geozarr_explore.model.job import current_job
 from geozarr_explore.storage.hierarchy import too_deep, too_many_nodes
 
@@ -75,7 +76,15 @@ class Listing:
 
     def is_cheap_to_walk(self, most: int) -> bool:
         """Whether the store has at most `most` nodes, and finding them waits on no network."""
-        return self._nodes.is_at_hand and len(self.shallowest(self._nodes.root, most + 1)) <= most
+        if not self._nodes.is_at_hand:
+            return False
+        limits = self._nodes.limits
+        try:
+            found = self.shallowest(self._nodes.root, most + 1)
+        except LimitError:
+            return False
+        depth = max(path.count("/") for path in found)
+        return len(found) <= min(most, limits.nodes) and depth <= limits.tree_depth
 
     def search(self, text: str) -> list[Document]:
         """Nodes that hold every word in their name, path or attributes; the best first."""

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import difflib
 from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
 
 from geozarr_explore.catalog.listing import Listing
 from geozarr_explore.catalog.nodes import Nodes
 from geozarr_explore.model import paths
-from geozarr_explore.model.errors import NodeNotFoundError
+from geozarr_explore.model.errors import LimitError, NodeNotFoundError, StoreError
 from geozarr_explore.model.lazy import lazy
 
 _MATCHES = 3
 _NODES_SEARCHED = 5000
-#: Without consolidated metadata, each node of a remote store is a request.
-_REMOTE_NODES_SEARCHED = 200
+_REMOTE_GROUPS_TRIED = 32
 _NAMESAKES_COMPARED = 50
 
 
@@ -26,15 +27,19 @@ class NearMatches:
 
     def for_reference(self, path: str) -> list[str]:
         """These go into findings, so they may not depend on what happens to have been read."""
-        return self._ranked(path, self._namesakes(path))
+        return self._matches(path, self._namesakes)
 
     def not_found(self, path: str) -> NodeNotFoundError:
         """The error for a user's path. It should come at once, so no remote store is searched."""
         wanted = paths.resolve(self._nodes.root, path) or path
-        if self._nodes.is_at_hand:
-            return NodeNotFoundError(wanted, self.for_reference(wanted))
-        already_read = self._nodes.hierarchy.named(paths.basename(wanted).casefold())
-        return NodeNotFoundError(wanted, self._ranked(wanted, already_read))
+        namesakes = self._namesakes if self._nodes.is_at_hand else self._namesakes_already_read
+        return NodeNotFoundError(wanted, self._matches(wanted, namesakes))
+
+    def _matches(self, path: str, namesakes: Callable[[str], list[str]]) -> list[str]:
+        try:
+            return self._ranked(path, namesakes(path))
+        except (StoreError, LimitError):
+            return []  # A suggestion is not worth failing for.
 
     def _ranked(self, path: str, namesakes: list[str]) -> list[str]:
         def unlikeness(other: str) -> float:
@@ -60,15 +65,31 @@ class NearMatches:
         return found
 
     def _namesakes(self, path: str) -> list[str]:
-        name, hierarchy = paths.basename(path).casefold(), self._nodes.hierarchy
-        if "/" in hierarchy.consolidated:
-            return hierarchy.named(name)  # Every node was read when the store was opened.
-        return self._shallowest_by_name.get(name, [])
+        """The nodes elsewhere that have the name in which `path` ends."""
+        if "/" in self._nodes.hierarchy.consolidated:
+            return self._namesakes_already_read(path)  # That is all of them.
+        if self._nodes.source.remote:
+            return self._namesakes_nearby(path)
+        return self._shallowest_by_name.get(paths.basename(path).casefold(), [])
+
+    def _namesakes_already_read(self, path: str) -> list[str]:
+        return self._nodes.hierarchy.named(paths.basename(path).casefold())
+
+    def _namesakes_nearby(self, path: str) -> list[str]:
+        """In the groups above `path` and their subgroups. Each of those is a request."""
+        hierarchy, groups = self._nodes.hierarchy, []
+        for above in filter(hierarchy.find, paths.ancestors(path)):
+            children = self._listing.children(above)
+            groups += [above, *(child.path for child in children if child.kind == "group")]
+        nearest = list(dict.fromkeys(groups))[:_REMOTE_GROUPS_TRIED]
+        guesses = [paths.child(group, paths.basename(path)) for group in nearest]
+        hierarchy.fetch(guesses)
+        return list(filter(hierarchy.known, guesses))
 
     @lazy
     def _shallowest_by_name(self) -> dict[str, list[str]]:
-        most = _REMOTE_NODES_SEARCHED if self._nodes.source.remote else _NODES_SEARCHED
         by_name = defaultdict(list)
-        for path in sorted(self._listing.shallowest("/", most, anywhere=True)):
-            by_name[paths.basename(path).casefold()].append(path)
+        with suppress(StoreError, LimitError):
+            for path in sorted(self._listing.shallowest("/", _NODES_SEARCHED)):
+                by_name[paths.basename(path).casefold()].append(path)
         return by_name

@@ -105,7 +105,8 @@ class ReferenceResolver:
         if link.style != "cf":
             return None
         for path in (link.holder, *paths.ancestors(link.holder)):
-            if link.text in str(self._nodes.at(path).attrs.get("external_variables", "")).split():
+            names = _external_variables(self._nodes.at(path))
+            if link.text in names or paths.basename(link.text) in names:
                 what = "is in another file, as external_variables says"
                 resolution = _resolution(link, "external", "listed in external_variables")
                 return resolution.noting("ref-external", "info", what, "Nothing need change.")
@@ -153,6 +154,13 @@ class ReferenceResolver:
                 link = Link(array.path, attribute, dim, role="coordinates", style="cf")
                 rule = f"dimension coordinate by proximity, in {group}"
                 yield _resolution(link, "resolved", rule, coordinate.path)
+
+
+def _external_variables(document: Document) -> list[str]:
+    """CF asks for names between blanks; writers also use commas, and lists."""
+    written = document.attrs.get("external_variables", "")
+    text = " ".join(map(str, written)) if isinstance(written, list) else str(written)
+    return text.replace(",", " ").split()
 
 
 def _reaching(link: Link, targets: list[Target]) -> Resolution:

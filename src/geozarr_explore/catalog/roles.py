@@ -34,19 +34,27 @@ class Roles:
 
     def __init__(self, arrays: Arrays, listing: Listing) -> None:
         self._arrays, self._nodes, self._listing = arrays, arrays.nodes, listing
-        self._uses_by_group: dict[str, Uses] = {}
+        # Where a host cannot list, a node joins its group when it is first named. So uses are kept
+        # by how many nodes there were to ask.
+        self._uses_by_group: dict[tuple[str, int], Uses] = {}
+        self._uses_by_size: dict[int, Uses] = {}
         self.unlisted_axes = UnlistedAxes(arrays, listing)
 
     def in_group(self, array: Document) -> str:
         """Going by the array's group, and the arrays in that."""
         group = paths.parent(array.path)
-        if group not in self._uses_by_group:
-            self._uses_by_group[group] = self._uses_in_group(group)
-        return _role(self._arrays.of(array), self._uses_by_group[group].get(array.path, ()))
+        key = group, len(self._listing.children(group))
+        if key not in self._uses_by_group:
+            self._uses_by_group[key] = self._uses_in_group(group)
+        return _role(self._arrays.of(array), self._uses_by_group[key].get(array.path, ()))
 
     def in_store(self, array: Document) -> str:
         """Going by every node under the root."""
-        return _role(self._arrays.of(array), self._uses_in_store.get(array.path, ()))
+        hierarchy = self._nodes.hierarchy
+        size = len(hierarchy) if hierarchy.unlistable else 0
+        if size not in self._uses_by_size:
+            self._uses_by_size[size] = self._uses_in_store()
+        return _role(self._arrays.of(array), self._uses_by_size[size].get(array.path, ()))
 
     def at_a_glance(self, array: Document) -> str:
         """For the browser, which cannot wait: going by as much as is quick to read."""
@@ -73,7 +81,6 @@ class Roles:
             uses[path].add("coordinates")
         return uses
 
-    @lazy
     def _uses_in_store(self) -> Uses:
         documents = list(self._listing.walk())
         uses = self._uses(self._links_of(documents))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import NamedTuple, final
+from typing import NamedTuple
 
 from geozarr_explore.catalog.arrays import Arrays
 from geozarr_explore.catalog.coordinate import Coordinate, axis_among
@@ -53,7 +53,6 @@ class Derivation(NamedTuple):
     scale: LevelScale
 
 
-@final
 class Variable:
     """Each part is worked out when first needed. Only `placement` and `axis` may read chunks."""
 

@@ -5,12 +5,13 @@ A rule looks at the store and at nothing else, least of all at what happens to h
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from geozarr_explore.catalog.catalog import Catalog
 from geozarr_explore.checks import crs, declarations, decoding, placing, structure
 from geozarr_explore.checks.deep import DeepCheck, deep_check
+from geozarr_explore.checks.refusals import Refusals
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.finding import SEVERITIES, Finding
 from geozarr_explore.model.job import current_job
@@ -19,7 +20,7 @@ from geozarr_explore.model.text import redact
 
 def node_findings(catalog: Catalog, document: Document) -> list[Finding]:
     """The findings that concern a node, the gravest first. Some lie in a node that it relies on."""
-    return _ordered(_of_node(catalog, document, unwritten=None))
+    return _ordered(_Rules(catalog, unwritten={}).of_node(document))
 
 
 def check(catalog: Catalog, deep: bool = False) -> list[Finding]:
@@ -27,51 +28,57 @@ def check(catalog: Catalog, deep: bool = False) -> list[Finding]:
     documents, job = list(catalog.listing.walk()), current_job()
     # The deep rules go first: an unwritten chunk in their sample sharpens some of the others.
     sampled = deep_check(catalog, documents) if deep else DeepCheck()
-    findings = list(sampled.findings)
+    findings, rules = list(sampled.findings), _Rules(catalog, sampled.unwritten)
     for done, document in enumerate(documents):
         job.report("Checking nodes", done, len(documents))
-        findings += _of_node(catalog, document, sampled.unwritten.get(document.path))
+        findings += rules.of_node(document)
     findings += structure.consolidation(catalog, len(documents))
     findings += structure.plug_in_loading(catalog)
     return _ordered(findings)
 
 
-def _of_node(catalog: Catalog, document: Document, unwritten: str | None) -> Iterator[Finding]:
-    yield from document.findings
-    if document.kind == "damaged":
-        return
-    yield from catalog.nodes.facts(document).findings
-    yield from (found.finding for found in catalog.references.of(document) if found.finding)
-    yield from crs.crs_sound(catalog, document)
-    yield from declarations.declared_conventions(catalog, document)
-    if document.kind == "group":
-        yield from _of_group(catalog, document)
-    else:
-        yield from _of_array(catalog, document, unwritten)
+class _Rules:
+    """The rules that read only metadata."""
 
+    def __init__(self, catalog: Catalog, unwritten: Mapping[str, str]) -> None:
+        self._catalog, self._unwritten = catalog, unwritten
+        self._refusals = Refusals(catalog.source)
 
-def _of_group(catalog: Catalog, group: Document) -> Iterator[Finding]:
-    yield from structure.listing(catalog, group)
-    yield from structure.dimension_sizes(catalog, group)
-    yield from placing.levels(catalog, group)
+    def of_node(self, document: Document) -> Iterator[Finding]:
+        catalog = self._catalog
+        yield from document.findings
+        if document.kind == "damaged":
+            return
+        yield from catalog.nodes.facts(document).findings
+        yield from (found.finding for found in catalog.references.of(document) if found.finding)
+        yield from crs.crs_sound(catalog, document)
+        yield from declarations.declared_conventions(catalog, document)
+        yield from (
+            self._of_group(document) if document.kind == "group" else self._of_array(document)
+        )
 
+    def _of_group(self, group: Document) -> Iterator[Finding]:
+        yield from structure.listing(self._catalog, group)
+        yield from structure.dimension_sizes(self._catalog, group)
+        yield from placing.levels(self._catalog, group)
 
-def _of_array(catalog: Catalog, document: Document, unwritten: str | None) -> Iterator[Finding]:
-    array = catalog.arrays.of(document)
-    yield from array.layout.findings
-    if array.dimension_names.finding is not None:
-        yield array.dimension_names.finding
-    yield from array.decoding_findings
-    yield from decoding.fill_value(array, unwritten)
-    yield from decoding.units(array)
-    yield from decoding.level_packing(array)
-    yield from declarations.axes_fit(catalog, document)
-    yield from declarations.spatial_dimensions(catalog, document)
-    yield from placing.transforms(catalog, document)
-    yield from crs.crs_present(catalog, document)
-    yield from structure.chunk_size(catalog, document)
-    yield from structure.pyramid_present(catalog, document)
-    yield from structure.refused_chunks(array, unwritten)
+    def _of_array(self, document: Document) -> Iterator[Finding]:
+        catalog, unwritten = self._catalog, self._unwritten.get(document.path)
+        array = catalog.arrays.of(document)
+        yield from array.layout.findings
+        if array.dimension_names.finding is not None:
+            yield array.dimension_names.finding
+        yield from array.decoding_findings
+        yield from decoding.fill_value(array, unwritten)
+        yield from decoding.units(array)
+        yield from decoding.level_packing(array)
+        yield from declarations.axes_fit(catalog, document)
+        yield from declarations.spatial_dimensions(catalog, document)
+        yield from placing.transforms(catalog, document)
+        yield from crs.crs_present(catalog, document)
+        yield from structure.chunk_size(catalog, document)
+        yield from structure.pyramid_present(catalog, document)
+        yield from self._refusals.of(array, unwritten)
 
 
 def _ordered(findings: Iterable[Finding]) -> list[Finding]:

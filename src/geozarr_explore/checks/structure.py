@@ -8,11 +8,9 @@ from collections.abc import Iterator
 
 from geozarr_explore.catalog.catalog import Catalog
 from geozarr_explore.catalog.readable import sizes_of
-from geozarr_explore.catalog.stored_array import StoredArray
 from geozarr_explore.conventions.registry import plug_ins
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.finding import Finding
-from geozarr_explore.model.indices import whole_key
 from geozarr_explore.model.limits import MIB, format_bytes
 from geozarr_explore.model.text import count, dimensions
 
@@ -105,24 +103,3 @@ def pyramid_present(catalog: Catalog, document: Document) -> Iterator[Finding]:
     )
     fix = "Add coarser levels with the multiscales convention."
     yield Finding("pyramid-missing", "info", array.path, message, fix)
-
-
-def refused_chunks(array: StoredArray, unwritten: str | None = None) -> Iterator[Finding]:
-    """A host on which an unwritten chunk looks like a forbidden one. `unwritten` is one's key."""
-    source = array.nodes.source
-    if not source.remote:
-        return
-    fix = "Allow listing the bucket, so that absent keys give 404."
-    if unwritten is not None and source.refuses(unwritten):
-        message = (
-            f"The host answered 403 for {unwritten} while other keys are readable. It is taken as "
-            "never written, but it may be a chunk that you are not allowed to read."
-        )
-        yield Finding("absent-or-denied", "warning", array.path, message, fix)
-    # An array of one chunk is seldom left unwritten, so the host is not asked on its account.
-    elif array.cost(whole_key(array.shape)).chunks > 1 and source.refuses_absent_keys:
-        message = (
-            f"The host answers 403 for keys that do not exist. A chunk of {array.path} that you "
-            "are not allowed to read would be taken as never written."
-        )
-        yield Finding("absent-or-denied", "info", array.path, message, fix)

@@ -5,6 +5,7 @@ xarray imports every installed backend at once, so this module imports the rest 
 
 from __future__ import annotations
 
+import uuid
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -15,13 +16,29 @@ from geozarr_explore.model.errors import Error
 
 if TYPE_CHECKING:
     from geozarr_explore.catalog.catalog import Catalog
+    from geozarr_explore.fields.protocol import Field
 
-_DECODING = ("mask_and_scale", "decode_times", "decode_timedelta")
+#: What each of these takes beside True and False.
+_DECODING: dict[str, type] = {
+    "mask_and_scale": Mapping,
+    "decode_times": xr.coders.CFDatetimeCoder,
+    "decode_timedelta": xr.coders.CFTimedeltaCoder,
+}
 _OPENING = ("storage_options", "paths", "consolidated", "follow_external", "limits")
 
 
 class AlignmentError(Error, ValueError):
     """The groups of a store do not make a `DataTree`."""
+
+
+class OneField:
+    """A field that no path names, as something for the engine to open."""
+
+    def __init__(self, field: Field) -> None:
+        self.field, self._token = field, uuid.uuid4().hex
+
+    def __dask_tokenize__(self) -> str:
+        return self._token
 
 
 class GeoZarrBackend(BackendEntrypoint):
@@ -48,8 +65,10 @@ class GeoZarrBackend(BackendEntrypoint):
         drop_variables: str | Iterable[str] | None = None,
         **options: Any,
     ) -> xr.Dataset:
-        from geozarr_explore.export.dataset import node_dataset
+        from geozarr_explore.export.dataset import field_dataset, node_dataset
 
+        if isinstance(filename_or_obj, OneField):
+            return field_dataset(filename_or_obj.field)
         catalog, path, settings = _prepare(filename_or_obj, drop_variables, options)
         return node_dataset(catalog, path, **settings)
 
@@ -106,9 +125,10 @@ def _prepare(
         name: options[name] for name in _DECODING if options.get(name) is not None
     }
     for name, value in settings.items():
-        if not isinstance(value, bool | Mapping if name == "mask_and_scale" else bool):
+        if not isinstance(value, (bool, _DECODING[name])):
             raise TypeError(
-                f'engine="geozarr_explore" takes True or False for {name}, not {value!r}.'
+                f'engine="geozarr_explore" takes True or False for {name}, or a '
+                f"{_DECODING[name].__name__}; not {value!r}."
             )
     settings["drop"] = [drop] if isinstance(drop, str) else list(drop or ())
     return catalog, catalog.document(options.get("group") or ".").path, settings

@@ -7,6 +7,7 @@ from collections.abc import Collection, Hashable, Iterator
 from typing import NamedTuple
 
 from geozarr_explore.export.variables import XarrayVariable
+from geozarr_explore.packing.time import TimeUnits
 
 
 class _Dimension(NamedTuple):
@@ -25,6 +26,8 @@ class Contents:
         The names that the user has asked to leave out.
     used
         The identities of the secondary arrays that have found a place.
+    undecoded_times
+        What the times that are still numbers are counted in, by name.
     """
 
     def __init__(self, own: dict[Hashable, str], dropped: Collection[str]) -> None:
@@ -32,6 +35,7 @@ class Contents:
         self.data: dict[str, XarrayVariable] = {}
         self.coords: dict[str, XarrayVariable] = {}
         self.used: set[Hashable] = set()
+        self.undecoded_times: dict[str, TimeUnits] = {}
         self._reserved = set(own.values())
         self._dims: dict[str, _Dimension] = {}
 

@@ -11,14 +11,16 @@ import numpy as np
 import xarray as xr
 from xarray.indexes import RangeIndex
 
-from geozarr_explore.catalog.coordinate import Coordinate
+from geozarr_explore.catalog.coordinate import Coordinate, axis_among
+from geozarr_explore.catalog.dimensions import UNNAMED
 from geozarr_explore.catalog.readable import Readable
 from geozarr_explore.export.attributes import plain_attributes
 from geozarr_explore.export.contents import Contents
 from geozarr_explore.export.lazy_array import EdgesArray
 from geozarr_explore.export.variables import XarrayVariable, eager_variable, lazy_variable
+from geozarr_explore.fields.protocol import Field
 from geozarr_explore.geometry.axes import RegularAxis
-from geozarr_explore.geometry.transforms import AGREEMENT
+from geozarr_explore.geometry.crs import axis_attributes
 from geozarr_explore.model.errors import LimitError, PackingError, StoreError
 from geozarr_explore.packing.time import TimeUnits
 
@@ -26,27 +28,46 @@ UNREADABLE = (StoreError, PackingError, LimitError)
 #: A longer regular axis keeps its start and step, in a `RangeIndex`.
 _LONGEST_INDEX = 2**22
 
+_KNOWN_TO_RIOXARRAY = (("y", "x"), ("latitude", "longitude"))
+_STANDARD_NAMES_KNOWN = (
+    "longitude",
+    "latitude",
+    "projection_x_coordinate",
+    "projection_y_coordinate",
+)
+
 #: What the dimensions of one array are called in the Dataset.
 Renamed = dict[str, str]
 
 
-def as_written(axis: Coordinate) -> Coordinate:
-    """The store's own coordinate where it agrees with the transform: it has bounds and a name."""
-    written, regular = axis.written, axis.regular
-    if written is None or regular is None or _is_too_long(regular):
-        return axis
-    numbers = written.positions()
-    if numbers is None:
-        return axis
-    agrees = np.abs(numbers - regular.centres()).max() <= AGREEMENT * abs(regular.step)
-    return replace(written, attrs={**axis.attrs, **written.attrs}) if agrees else axis
+def with_plane_axes(field: Field, coordinates: list[Coordinate]) -> list[Coordinate]:
+    """With y and x such that rioxarray finds them: by their names, or else by ``axis``."""
+    placement = field.placement
+    if placement is None or not placement.is_placed or placement.plane.dims in _KNOWN_TO_RIOXARRAY:
+        return coordinates
+    geometry, marked = placement.geometry, list(coordinates)
+    if geometry.upright_axes is None:
+        return coordinates
+    for direction, dim, axis in zip("YX", placement.plane.dims, geometry.upright_axes, strict=True):
+        own = axis_among(coordinates, dim)
+        if own is not None and own.attrs.get("standard_name") in _STANDARD_NAMES_KNOWN:
+            continue
+        if own is not None:
+            marked[marked.index(own)] = replace(own, attrs={**own.attrs, "axis": direction})
+        else:
+            attrs = axis_attributes(geometry.crs, direction)
+            marked.append(Coordinate(dim, (dim,), attrs, placement.source, listed=axis.centres()))
+    return marked
 
 
 class CoordinateWriter:
-    """Adds each coordinate once, however many arrays have it."""
+    """Adds each coordinate once, however many arrays have it.
 
-    def __init__(self, contents: Contents, decode_times: bool) -> None:
-        self._contents, self._decode_times = contents, decode_times
+    `vertex` names the dimension of bounds that come with no name for it.
+    """
+
+    def __init__(self, contents: Contents, decode_times: bool, vertex: str) -> None:
+        self._contents, self._decode_times, self._vertex = contents, decode_times, vertex
         self._names: dict[Hashable, str] = {}
         self._long_axes: list[tuple[RangeIndex, dict[str, Any]]] = []
 
@@ -73,6 +94,8 @@ class CoordinateWriter:
             return None
         self._names[key] = name
         contents.used.add(coordinate.identity)
+        if time is None and coordinate.time is not None:
+            contents.undecoded_times[name] = coordinate.time
         if bounds := self._add_bounds(coordinate, name, dims, time):
             attrs["climatology" if "climatology" in coordinate.attrs else "bounds"] = bounds
         if terms := self._add_terms(coordinate, name, renamed):
@@ -138,15 +161,17 @@ class CoordinateWriter:
             wanted, bounds = f"{name}_bnds", self._bounds_from_offsets(coordinate, dims)
         if bounds is None:
             return None
+        free = contents.free_name(wanted)
+        own_time = None if array is None else array.decoder.recipe.time
+        if time is None and coordinate.time is not None:
+            contents.undecoded_times[free] = own_time or coordinate.time
         if time is not None:
-            own_time = None if array is None else array.decoder.recipe.time
             try:
                 dates = (own_time or time).decode(bounds.values)
             except UNREADABLE as error:
                 warnings.warn(f"The bounds of {name} are left out: {error}", stacklevel=2)
                 return None
             bounds = eager_variable(bounds.dims, dates, bounds.attrs, time)
-        free = contents.free_name(wanted)
         contents.coords[free] = bounds
         return free
 
@@ -156,7 +181,9 @@ class CoordinateWriter:
         axis = coordinate.vertex_axis
         if axis is None:
             return None
-        wanted = "bnds" if array.dims[axis] in dims else array.dims[axis]
+        wanted = array.dims[axis]
+        if wanted in dims or (wanted.startswith(UNNAMED) and array.shape[axis] == 2):
+            wanted = self._vertex
         vertex = self._contents.dimension(wanted, array.shape[axis])
         self._contents.used.add(array.identity)
         as_stored = (vertex, *dims) if axis == 0 else (*dims, vertex)
@@ -174,7 +201,7 @@ class CoordinateWriter:
             edges = np.add.outer(numbers, offsets)
         else:
             return None
-        return xr.Variable((*dims, self._contents.dimension("bnds", 2)), edges)
+        return xr.Variable((*dims, self._contents.dimension(self._vertex, 2)), edges)
 
 
 def _is_too_long(axis: RegularAxis | None) -> bool:

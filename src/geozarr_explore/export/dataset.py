@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,15 +11,26 @@ import xarray as xr
 
 from geozarr_explore.catalog.catalog import Catalog
 from geozarr_explore.catalog.coordinate import Coordinate
+from geozarr_explore.catalog.dimensions import UNNAMED
 from geozarr_explore.catalog.readable import Readable, sizes_of
 from geozarr_explore.catalog.roles import DATA
 from geozarr_explore.export.attributes import plain_attributes
 from geozarr_explore.export.contents import Contents
-from geozarr_explore.export.coordinates import UNREADABLE, CoordinateWriter, Renamed, as_written
+from geozarr_explore.export.coordinates import (
+    UNREADABLE,
+    CoordinateWriter,
+    Renamed,
+    with_plane_axes,
+)
 from geozarr_explore.export.lazy_array import Form
-from geozarr_explore.export.variables import XarrayVariable, grid_mapping_variable, lazy_variable
+from geozarr_explore.export.variables import (
+    XarrayVariable,
+    decoded_by,
+    grid_mapping_variable,
+    lazy_variable,
+)
 from geozarr_explore.fields.opening import field_at
-from geozarr_explore.fields.protocol import Field, coordinates_of
+from geozarr_explore.fields.protocol import Field, as_written, coordinates_of
 from geozarr_explore.model.errors import StoreError
 
 _DURATIONS = ("days", "hours", "minutes", "seconds", "milliseconds", "microseconds", "nanoseconds")
@@ -30,8 +41,8 @@ class Options:
     """As in `xarray.open_dataset`."""
 
     mask_and_scale: bool | Mapping[str, bool] = True
-    decode_times: bool = True
-    decode_timedelta: bool | None = None
+    decode_times: bool | xr.coders.CFDatetimeCoder = True
+    decode_timedelta: bool | xr.coders.CFTimedeltaCoder | None = None
     drop: Collection[str] = ()
 
     def form_of(self, name: str) -> Form:
@@ -40,7 +51,7 @@ class Options:
         is_decoded = wanted.get(name, True) if isinstance(wanted, Mapping) else wanted
         if not is_decoded:
             return "stored"
-        return "decoded" if self.decode_times else "numbers"
+        return "decoded" if self.decode_times is True else "numbers"
 
 
 def node_dataset(catalog: Catalog, path: str, **settings: Any) -> xr.Dataset:
@@ -53,6 +64,11 @@ def node_dataset(catalog: Catalog, path: str, **settings: Any) -> xr.Dataset:
     arrays = catalog.listing.arrays(path)
     roles = {field_at(catalog, array.path): catalog.roles.in_group(array) for array in arrays}
     return to_dataset(roles, document.attrs, options)
+
+
+def field_dataset(field: Field) -> xr.Dataset:
+    """One field, decoded."""
+    return to_dataset({field: DATA}, {}, Options())
 
 
 def to_dataset(roles: Mapping[Field, str], attrs: dict[str, Any], options: Options) -> xr.Dataset:
@@ -69,30 +85,46 @@ def to_dataset(roles: Mapping[Field, str], attrs: dict[str, Any], options: Optio
     return builder.dataset(plain_attributes(attrs, is_array=False))
 
 
+def _vertex_name(data: Sequence[Field]) -> str:
+    """What the store calls the dimension of two bounds, for those that it gives no array."""
+    for coordinate in (found for field in data for found in field.declared_coordinates):
+        bounds, axis = coordinate.bounds, coordinate.vertex_axis
+        if bounds is not None and axis is not None and bounds.shape[axis] == 2:
+            name = bounds.dims[axis]
+            if name not in coordinate.dims and not name.startswith(UNNAMED):
+                return name
+    return "bnds"
+
+
 class _Builder:
     def __init__(self, data: Sequence[Field], options: Options) -> None:
         self._options = options
         self._contents = Contents({field.identity: field.name for field in data}, options.drop)
-        self._coordinates = CoordinateWriter(self._contents, options.decode_times)
+        self._coordinates = CoordinateWriter(
+            self._contents, options.decode_times is True, _vertex_name(data)
+        )
         self._grid_mappings: dict[Hashable, str] = {}
         self._ancillary: dict[Hashable, str] = {}
 
     def dataset(self, attrs: dict[str, Any]) -> xr.Dataset:
-        data = self._with_durations(dict(sorted(self._contents.data.items())))
-        dataset = xr.Dataset(data, self._with_durations(self._contents.coords), attrs)
+        data, coords = (
+            self._with_durations(self._with_dates_by_coder(variables))
+            for variables in (dict(sorted(self._contents.data.items())), self._contents.coords)
+        )
+        dataset = xr.Dataset(data, coords, attrs)
         dataset = self._coordinates.with_long_axes(dataset)
         return dataset.drop_vars(self._options.drop, errors="ignore")
 
     def add_data(self, field: Field) -> None:
         try:
             coordinates = [as_written(coordinate) for coordinate in coordinates_of(field)]
-            has_placement = True
+            coordinates, has_placement = with_plane_axes(field, coordinates), True
         except UNREADABLE as error:
             warnings.warn(f"{field.path} is not placed: {error}", stacklevel=2)
             coordinates, has_placement = list(field.declared_coordinates), False
         renamed = self._dimensions(field, coordinates)
         names = [self._coordinates.add(coordinate, renamed) for coordinate in coordinates]
-        variable = lazy_variable(field, renamed.values(), self._options.form_of(field.name))
+        variable = self._lazy(field, field.name or "data", renamed.values())
         if has_placement and (mapping := self._add_grid_mapping(field)):
             variable.attrs["grid_mapping"] = mapping
             names.append(mapping)
@@ -118,6 +150,12 @@ class _Builder:
             dim: self._contents.dimension(dim, size, axes.get(dim))
             for dim, size in sizes_of(array).items()
         }
+
+    def _lazy(self, array: Readable, name: str, dims: Iterable[str]) -> XarrayVariable:
+        form, time = self._options.form_of(array.name), array.decoder.recipe.time
+        if form == "numbers" and time is not None:
+            self._contents.undecoded_times[name] = time
+        return lazy_variable(array, dims, form)
 
     def _add_as_stored(self, mapping: Readable) -> None:
         if mapping.name not in self._contents.coords:
@@ -165,16 +203,30 @@ class _Builder:
         name = self._ancillary.setdefault(other.identity, contents.free_name(other.name))
         if other.array is not None and len(other.dims) == len(other.array.shape):
             dims = [renamed[dim] for dim in other.dims]
-            form = self._options.form_of(other.name)
-            contents.data.setdefault(name, lazy_variable(other.array, dims, form))
+            contents.data.setdefault(name, self._lazy(other.array, name, dims))
         return name
+
+    def _with_dates_by_coder(
+        self, variables: dict[str, XarrayVariable]
+    ) -> dict[str, XarrayVariable]:
+        """A user's own coder chooses the type and the resolution of dates."""
+        coder, times = self._options.decode_times, self._contents.undecoded_times
+        if isinstance(coder, bool):
+            return variables
+        return variables | {
+            name: decoded_by(coder, variable, name, times[name])
+            for name, variable in variables.items()
+            if name in times and variable.dtype.kind in "iuf"
+        }
 
     def _with_durations(self, variables: dict[str, XarrayVariable]) -> dict[str, XarrayVariable]:
         """As xarray does: by the ``dtype`` attribute that it writes, or if asked by the units."""
         asked = self._options.decode_timedelta
         if asked is False or (asked is None and not self._options.decode_times):
             return variables
-        coder = xr.coders.CFTimedeltaCoder(decode_via_units=bool(asked))
+        coder = asked
+        if not isinstance(coder, xr.coders.CFTimedeltaCoder):
+            coder = xr.coders.CFTimedeltaCoder(decode_via_units=bool(asked))
         return variables | {
             name: coder.decode(variable, name)
             for name, variable in variables.items()

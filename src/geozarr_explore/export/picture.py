@@ -25,7 +25,7 @@ def picture_to_xarray(scene: Scene, picture: Picture) -> xr.DataArray:
     }
     decoder = picture.level.decoder
     if decoder.units is not None and decoder.recipe.time is None:
-        attrs["units"] = decoder.units
+        attrs["units"] = scene.units or decoder.units
     if crs is not None:
         coords["spatial_ref"] = grid_mapping_variable(crs)
         attrs["grid_mapping"] = "spatial_ref"

@@ -8,23 +8,37 @@ from typing import Any
 import xarray as xr
 
 from geozarr_explore.catalog.catalog import Catalog
-from geozarr_explore.export.backend import GeoZarrBackend
+from geozarr_explore.export.backend import GeoZarrBackend, OneField
+from geozarr_explore.fields.protocol import Field
 from geozarr_explore.model.errors import Error
 
 
 def group_to_xarray(catalog: Catalog, path: str, chunks: Any) -> xr.Dataset:
-    """Through the engine, so that xarray does the caching and the chunking."""
-    if chunks is not None and find_spec("dask") is None:
-        raise Error('chunks= needs Dask. Install it with: pip install "dask[array,distributed]"')
-    options: dict[str, Any] = {"group": path, "chunks": chunks, "create_default_indexes": False}
-    return xr.open_dataset(catalog, engine=GeoZarrBackend, **options)
+    """The group's arrays."""
+    return _opened(catalog, chunks, group=path)
 
 
-def array_to_xarray(catalog: Catalog, path: str, chunks: Any) -> xr.DataArray:
-    """The array with its coordinates."""
-    array = group_to_xarray(catalog, path, chunks)[catalog.document(path).name or "data"]
+def array_to_xarray(
+    catalog: Catalog, path: str, chunks: Any, by_hand: Field | None
+) -> xr.DataArray:
+    """The array at `path` with its coordinates; or in its place, the same one placed `by_hand`."""
+    dataset = (
+        _opened(catalog, chunks, group=path)
+        if by_hand is None
+        else _opened(OneField(by_hand), chunks)
+    )
+    array = dataset[catalog.document(path).name or "data"]
     # Bounds and ancillary variables have no room in a DataArray, so nothing should name them.
     for variable in (array.variable, *array.coords.variables.values()):
         for key in ("bounds", "climatology", "ancillary_variables"):
             variable.attrs.pop(key, None)
     return array
+
+
+def _opened(source: Any, chunks: Any, **options: Any) -> xr.Dataset:
+    """Through the engine, so that xarray does the caching and the chunking."""
+    if chunks is not None and find_spec("dask") is None:
+        raise Error('chunks= needs Dask. Install it with: pip install "dask[array,distributed]"')
+    return xr.open_dataset(
+        source, engine=GeoZarrBackend, chunks=chunks, create_default_indexes=False, **options
+    )

@@ -52,6 +52,16 @@ def eager_variable(
     return xr.Variable(dims, values, _without_time_units(attrs), _time_encoding(time))
 
 
+def decoded_by(
+    coder: xr.coders.CFDatetimeCoder, numbers: XarrayVariable, name: str, time: TimeUnits
+) -> XarrayVariable:
+    """Dates as xarray decodes them, from units that are spelt as it knows them."""
+    spelt = _time_encoding(time)
+    numbers = numbers.copy(deep=False)
+    numbers.attrs = {**numbers.attrs, "units": spelt["units"], "calendar": spelt["calendar"]}
+    return coder.decode(numbers, name)
+
+
 def grid_mapping_variable(
     crs: CRS | None, transform: Affine | None = None, written: Readable | None = None
 ) -> XarrayVariable:

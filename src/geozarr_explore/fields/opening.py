@@ -10,13 +10,10 @@ from geozarr_explore.fields.stored import StoredField
 
 def field_at(catalog: Catalog, path: str) -> Field:
     """Raises `StoreError` if the node at `path` is no array."""
-    return StoredField(catalog, catalog.document(path))
+    return StoredField(catalog, catalog.variables.of(catalog.document(path)))
 
 
 def level_fields(catalog: Catalog, pyramid: DeclaredPyramid) -> dict[str, Field]:
     """A field that stands for each level that holds any, by the level's path; the largest first."""
     standing = catalog.variables.standing_for_each(pyramid)
-    return {
-        level.path: StoredField(catalog, variable.array.document)
-        for level, variable in standing.items()
-    }
+    return {level.path: StoredField(catalog, variable) for level, variable in standing.items()}

@@ -3,15 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
+from geozarr_explore.catalog.by_hand import ByHand
 from geozarr_explore.catalog.coordinate import Attachment, Coordinate, axis_among
 from geozarr_explore.catalog.placement import Placement
 from geozarr_explore.catalog.plane import Plane
 from geozarr_explore.catalog.readable import Readable
+from geozarr_explore.geometry.protocol import Geometry
+from geozarr_explore.geometry.reprojection import degrees_of
+from geozarr_explore.geometry.transforms import AGREEMENT
 from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.finding import Finding
+from geozarr_explore.packing.packing import Packing
 from geozarr_explore.packing.trace import Trace
+
+#: A name from `Field.readings`, the name of a packing convention, or a packing.
+AnyReading = str | Packing | None
+#: A longer regular axis is not compared with the one that is written.
+_LONGEST_COMPARED = 2**22
 
 
 class LevelInfo(NamedTuple):
@@ -40,8 +53,14 @@ class Field(Readable, Protocol):
         """Its geometry, on the ground or in pixels; None if it has no plane, or no cells."""
 
     @property
-    def declared_coordinates(self) -> Sequence[Coordinate]:
+    def declared_coordinates(self) -> list[Coordinate]:
         """The coordinates that came with it, whatever its geometry says."""
+
+    def at_step(self, indices: Mapping[str, int]) -> Field:
+        """The field with the placement that it has at these indices, if its grid moves."""
+
+    def placed(self, by_hand: ByHand) -> Field:
+        """The same values, placed as a user says."""
 
     def axis(self, dim: str) -> Coordinate | None:
         """The coordinate along a dimension. For y and x, a transform comes first."""
@@ -66,8 +85,8 @@ class Field(Readable, Protocol):
     def readings(self) -> Mapping[str, str]:
         """The other ways to decode it that are likely: a description for each name."""
 
-    def with_reading(self, name: str | None) -> Field:
-        """The field decoded by one of `readings`; with None, as declared."""
+    def with_reading(self, reading: AnyReading) -> Field:
+        """The field, and each of its levels, decoded another way; with None, as declared."""
 
     def explain(self, index: Sequence[int], units: str | None) -> Trace:
         """The steps that give the value of one cell."""
@@ -99,6 +118,29 @@ def placement_of(field: Field) -> Placement:
     return field.placement
 
 
+def why_not_on_earth(placement: Placement) -> str:
+    """What is missing for the cells to have a longitude and a latitude; empty if nothing is."""
+    if not placement.is_placed:
+        return f"{placement.missing} Place it by hand with placed(x=, y=, crs=).".strip()
+    if placement.geometry.crs is None:
+        return "It has no CRS. Give it one with placed(crs=)."
+    if degrees_of(placement.geometry.crs) is None:
+        return "Its CRS has no longitude and latitude. Give it another with placed(crs=)."
+    return ""
+
+
+def on_earth(field: Field) -> Geometry:
+    """The geometry of a field that is asked about a longitude and a latitude."""
+    if field.placement is None:
+        raise SelectionError(
+            f"{field.path} has the shape {field.shape}, so it has no grid to find a place on. "
+            "Use select= with an index."
+        )
+    if why := why_not_on_earth(field.placement):
+        raise SelectionError(f"{field.path} is not placed on the Earth. {why}")
+    return field.placement.geometry
+
+
 def declared_axis(field: Field, dim: str) -> Coordinate | None:
     """The coordinate that came with a dimension. Unlike `Field.axis`, this reads nothing."""
     return axis_among(field.declared_coordinates, dim)
@@ -110,8 +152,20 @@ def coordinates_of(field: Field) -> list[Coordinate]:
     return axes + [other for other in field.declared_coordinates if not other.is_axis]
 
 
+def as_written(axis: Coordinate) -> Coordinate:
+    """The store's own coordinate where it agrees with the transform: it has bounds and a name."""
+    written, regular = axis.written, axis.regular
+    if written is None or regular is None or regular.size > _LONGEST_COMPARED:
+        return axis
+    numbers = written.positions()
+    if numbers is None:
+        return axis
+    agrees = np.abs(numbers - regular.centres()).max() <= AGREEMENT * abs(regular.step)
+    return replace(written, attrs={**axis.attrs, **written.attrs}) if agrees else axis
+
+
 def with_reading_if_offered(field: Field, name: str | None) -> Field:
-    """A reading that was chosen for a map may not apply to each of its levels and bands."""
+    """A reading that was offered for one array may not apply to those that are drawn with it."""
     return field.with_reading(name) if name is not None and name in field.readings else field
 
 

@@ -7,68 +7,257 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from geozarr_explore.catalog.coordinate import Coordinate
+from geozarr_explore.catalog.plane import positions_on
 from geozarr_explore.catalog.readable import sizes_of
+from geozarr_explore.fields import places
+from geozarr_explore.fields.block import Along, Block, as_indices
 from geozarr_explore.fields.lookup import by_value
-from geozarr_explore.fields.protocol import Field
+from geozarr_explore.fields.protocol import Field, on_earth, placement_of
+from geozarr_explore.fields.scatter import Scatter
 from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.indices import Indices
 
+if TYPE_CHECKING:
+    from pyproj import CRS
+
 #: What users give: something for each of some dimensions.
 ByDimension = Mapping[str, Any] | None
+Selection = Block | Scatter
+
+_PLACE_NAMES = {"lon": "X", "longitude": "X", "lat": "Y", "latitude": "Y"}
 
 
-@dataclass(frozen=True)
-class Selection:
-    """Indices along every dimension, and the shape once single indices have dropped theirs."""
+class PlaneSelection(NamedTuple):
+    """One plane of a field. `rows` and `columns` are None where all are meant."""
 
-    key: tuple[Indices, ...]
-    shape: tuple[int, ...]
+    indices: dict[str, int]
+    rows: Indices | None
+    columns: Indices | None
+
+
+class LineSelection(NamedTuple):
+    """The cells `along` one dimension, at `indices` in the others."""
+
+    dim: str
+    along: Indices
+    indices: dict[str, int]
+
+
+class _Asked(NamedTuple):
+    """Indices along the dimensions that were named, and any longitude and latitude left to find."""
+
+    chosen: dict[str, Along]
+    place: dict[str, Any]
 
 
 def select_cells(field: Field, select: ByDimension, at: ByDimension = None) -> Selection:
     """Dimensions that are not named are taken whole."""
-    chosen = _chosen(field, select, at)
-    key: list[Indices] = []
-    shape = []
-    for dim, size in sizes_of(field).items():
-        along = chosen.get(dim, range(size))
-        if isinstance(along, int):
-            key.append(range(along, along + 1))
-        else:
-            key.append(along)
-            shape.append(len(along))
-    return Selection(tuple(key), tuple(shape))
+    asked = _asked(field, select, at)
+    return _with_place(field, _whole(field) | asked.chosen, asked)
+
+
+def select_block(field: Field, select: ByDimension) -> Block:
+    """The same by index alone, which always gives an outer product."""
+    return Block(field, _whole(field) | _asked(field, select, None).chosen)
+
+
+def select_points(
+    field: Field, x: Any, y: Any, crs: CRS | None, select: ByDimension, at: ByDimension
+) -> Scatter:
+    """The cells at a list of places, in degrees or in `crs`."""
+    on_earth(field)
+    xs, ys = np.atleast_1d(places.as_numbers(x, "lon"), places.as_numbers(y, "lat"))
+    if xs.size != ys.size and 1 not in (xs.size, ys.size):
+        raise SelectionError(
+            f"There are {xs.size:,} values of lon and {ys.size:,} of lat. Give one of each for "
+            "every point."
+        )
+    xs, ys = np.broadcast_arrays(xs, ys)
+    points = places.in_degrees(xs, ys) if crs is None else places.Places(xs, ys, crs)
+
+    asked, plane = _asked(field, select, at), placement_of(field).plane
+    if asked.place or not asked.chosen.keys().isdisjoint(plane.dims):
+        raise SelectionError(
+            f"The points choose {' and '.join(plane.dims)} of {field.path}, so leave those out of "
+            "select and at."
+        )
+    others = _off_plane(field, _whole(field) | asked.chosen)
+    return Scatter(field, others, points, {"point": xs.size})
 
 
 def select_cell(field: Field, select: ByDimension, at: ByDimension = None) -> dict[str, int]:
     """One index for every dimension, in their order; 0 for those that are not named."""
-    cell = dict.fromkeys(field.dims, 0)
-    given = {**_checked(field, select), **_checked(field, at)}
-    for dim, along in _chosen(field, select, at).items():
-        if not isinstance(along, int) and len(along) != 1:
-            what = given.get(dim, along)
-            raise SelectionError(f"Give one index for {dim} of {field.path}, not {what!r}.")
-        cell[dim] = along if isinstance(along, int) else int(along[0])
+    along = _block_from_first(field, _asked(field, select, at)).along
+    return {dim: _single(field, dim, indices) for dim, indices in along.items()}
+
+
+def select_plane(field: Field, select: ByDimension, at: ByDimension = None) -> PlaneSelection:
+    """One index for each dimension that is not drawn, and any part of those that are."""
+    asked, plane = _asked(field, select, at), placement_of(field).plane
+    along = _block_from_first(field, asked).along
+    indices = {dim: 0 if dim in plane.dims else _single(field, dim, along[dim]) for dim in along}
+    rows, columns = (
+        as_indices(along[dim]) if asked.place or dim in asked.chosen else None for dim in plane.dims
+    )
+    return PlaneSelection(indices, rows, columns)
+
+
+def select_line(field: Field, select: ByDimension, at: ByDimension) -> LineSelection | None:
+    """The cells of a field of one dimension, or those at one place; None where a map is meant."""
+    asked = _asked(field, select, at)
+    drawn = () if field.plane is None else field.plane.dims
+    along = _block_from_first(field, asked).along
+    if not all(
+        isinstance(along[dim], int) and (asked.place or dim in asked.chosen) for dim in drawn
+    ):
+        return None
+    # The line runs along the dimension that was sliced, or else along the first that is left.
+    sliced = [dim for dim, indices in along.items() if not isinstance(indices, int)]
+    left = [d for d, n in sizes_of(field).items() if n > 1 and d not in (*drawn, *asked.chosen)]
+    if drawn and not sliced and not left:
+        return None
+    dim = (*sliced, *left, field.dims[0])[0]
+    whole_line = {dim: _whole(field)[dim]} | asked.chosen
+    along = _block_from_first(field, _Asked(whole_line, asked.place)).along
+    indices = {other: _single(field, other, along[other]) for other in along if other != dim}
+    return LineSelection(dim, as_indices(along[dim]), indices)
+
+
+def _block_from_first(field: Field, asked: _Asked) -> Block:
+    """A selection in which a dimension that is not named is at index 0."""
     if 0 in field.shape:
         raise SelectionError(f"{field.path} has no cells: its shape is {field.shape}.")
-    return cell
+    first: dict[str, Along] = dict.fromkeys(field.dims, 0)
+    selection = _with_place(field, first | asked.chosen, asked)
+    if not isinstance(selection, Block):
+        raise SelectionError("Give one lon and one lat, at one step. For several, use points().")
+    return selection
 
 
-def _chosen(field: Field, select: ByDimension, at: ByDimension) -> dict[str, int | Indices]:
+def _single(field: Field, dim: str, along: Along) -> int:
+    indices = as_indices(along)
+    if len(indices) != 1:
+        raise SelectionError(
+            f"Give one index for {dim} of {field.path}: the selection holds {len(indices):,}."
+        )
+    return int(indices[0])
+
+
+def _whole(field: Field) -> dict[str, Along]:
+    return {dim: range(size) for dim, size in sizes_of(field).items()}
+
+
+def _off_plane(field: Field, along: dict[str, Along]) -> dict[str, Along]:
+    plane = placement_of(field).plane
+    return {dim: indices for dim, indices in along.items() if dim not in plane.dims}
+
+
+def _asked(field: Field, select: ByDimension, at: ByDimension) -> _Asked:
     chosen = {dim: _by_index(field, dim, value) for dim, value in _checked(field, select).items()}
-    for name, value in _checked(field, at).items():
-        coordinate = _coordinate(field, name)
+    by_name, place = dict(_checked(field, at)), {}
+    for name in list(by_name):
+        if (direction := _direction_asked(field, name)) is not None:
+            if direction in place:
+                raise SelectionError(f"{name} is selected twice, under two names. Give one.")
+            place[direction] = by_name.pop(name)
+    lookups = [(_coordinate(field, name), name, value) for name, value in by_name.items()]
+    if place and (axes := _axes_for(field, place)) is not None:
+        names = {"X": "lon", "Y": "lat"}
+        lookups += [(axes[direction], names[direction], place[direction]) for direction in place]
+        place = {}
+
+    for coordinate, name, value in lookups:
         [dim] = coordinate.dims
         if dim in chosen:
-            raise SelectionError(f"{dim} is selected twice. Use select or at.")
+            raise _twice(dim)
         chosen[dim] = by_value(coordinate, value, f"{name} of {field.path}")
-    return chosen
+    return _Asked(chosen, place)
+
+
+def _direction_asked(field: Field, name: Any) -> str | None:
+    """X or Y if `name` asks for a place on the ground, and not along a coordinate of that name."""
+    direction = _PLACE_NAMES.get(str(name).lower())
+    if direction is None or field.plane is None:
+        return None
+    own = _one_dimensional(field, name)
+    if own is None and name not in field.dims:
+        return direction
+    if (name if own is None else own.dims[0]) not in field.plane.dims:
+        return None
+    # A dimension that is called lon may have no coordinate, or only a nominal one, where each
+    # cell has a position of its own.
+    if own is None:
+        return direction if field.axis(name) is None else None
+    if not own.ground_direction or positions_on(field.plane, field.declared_coordinates) is None:
+        return None
+    return direction if placement_of(field).geometry.upright_axes is None else None
+
+
+def _axes_for(field: Field, place: dict[str, Any]) -> dict[str, Coordinate] | None:
+    """Where rows and columns are themselves latitudes and longitudes, each is sought on its own.
+
+    That keeps their dimensions, and lets a slice run across the seam. One point needs neither.
+    """
+    if len(place) == 2 and not any(isinstance(v, slice) or np.ndim(v) for v in place.values()):
+        return None
+    if on_earth(field).upright_axes is None:
+        return None
+    y, x = (field.axis(dim) for dim in placement_of(field).plane.dims)
+    if y is None or x is None or (y.ground_direction, x.ground_direction) != ("Y", "X"):
+        return None
+    return {"Y": y, "X": x}
+
+
+def _with_place(field: Field, along: dict[str, Along], asked: _Asked) -> Selection:
+    """`along`, narrowed to the cells at the longitude and latitude that were asked for."""
+    if not asked.place:
+        return Block(field, along)
+    on_earth(field)
+    for dim in placement_of(field).plane.dims:
+        if dim in asked.chosen:
+            raise _twice(dim)
+    lon, lat = (asked.place.get(direction, slice(None)) for direction in "XY")
+    if isinstance(lon, slice) and isinstance(lat, slice):
+        return _over_box(field, along, places.box_of(lon, lat))
+    if isinstance(lon, slice) or isinstance(lat, slice):
+        raise SelectionError(
+            f"The rows of {field.path} do not run along parallels, so give both lon and lat: two "
+            "values, or two slices. For a line of places, use points()."
+        )
+    return _at_places(field, along, places.as_numbers(lon, "lon"), places.as_numbers(lat, "lat"))
+
+
+def _over_box(field: Field, along: dict[str, Along], box: places.Box) -> Block:
+    placement = placement_of(field)
+    step = {dim: _single(field, dim, along[dim]) for dim in placement.varies_along}
+    window = places.window_over(field.at_step(step), box)
+    return Block(field, along | dict(zip(placement.plane.dims, window, strict=True)), by_place=True)
+
+
+def _at_places(field: Field, along: dict[str, Along], lon: Any, lat: Any) -> Selection:
+    """Lists give every longitude at every latitude, as they do where those are dimensions."""
+    sizes = {name: values.size for name, values in (("lat", lat), ("lon", lon)) if values.ndim}
+    xs, ys = (values.ravel() for values in np.meshgrid(lon, lat))
+    scatter = Scatter(field, _off_plane(field, along), places.in_degrees(xs, ys), sizes)
+    for step in scatter.steps:
+        if not step.located.inside.all():
+            first = np.argmin(step.located.inside)
+            where = f"lon {xs[first]:.10g}, lat {ys[first]:.10g}"
+            raise places.outside(step.field, where)
+    if sizes or len(scatter.steps) != 1:
+        return scatter
+    [row], [column], _ = scatter.steps[0].located
+    cell = dict(zip(placement_of(field).plane.dims, (int(row), int(column)), strict=True))
+    return Block(field, along | cell, by_place=True)
+
+
+def _twice(dim: str) -> SelectionError:
+    return SelectionError(f"{dim} is selected twice. Use select or at.")
 
 
 def _checked(field: Field, given: Any) -> Mapping[str, Any]:
@@ -80,7 +269,7 @@ def _checked(field: Field, given: Any) -> Mapping[str, Any]:
     return given
 
 
-def _by_index(field: Field, dim: str, value: Any) -> int | Indices:
+def _by_index(field: Field, dim: str, value: Any) -> Along:
     if dim not in field.dims:
         raise _unknown(field, dim)
     every = range(sizes_of(field)[dim])
@@ -99,7 +288,7 @@ def _by_index(field: Field, dim: str, value: Any) -> int | Indices:
         ) from None
 
 
-def _taken_from(every: range, value: Any, dim: str) -> int | Indices:
+def _taken_from(every: range, value: Any, dim: str) -> Along:
     """As NumPy takes a slice, a mask, a list or one index; negative ones count from the end."""
     if isinstance(value, slice):
         return every[value]
@@ -114,16 +303,20 @@ def _taken_from(every: range, value: Any, dim: str) -> int | Indices:
 
 def _coordinate(field: Field, name: str) -> Coordinate:
     """The coordinate of the dimension `name`, or else a 1-D coordinate that is called so."""
+    if name in field.dims and (axis := field.axis(name)) is not None:
+        return axis
+    if (coordinate := _one_dimensional(field, name)) is not None:
+        return coordinate
     if name in field.dims:
-        if (axis := field.axis(name)) is not None:
-            return axis
         raise SelectionError(
             f"{name} of {field.path} has no coordinates. Use select= with an index."
         )
-    for coordinate in field.declared_coordinates:
-        if coordinate.name == name and len(coordinate.dims) == 1:
-            return coordinate
     raise _unknown(field, name)
+
+
+def _one_dimensional(field: Field, name: str) -> Coordinate | None:
+    named = (found for found in field.declared_coordinates if found.name == name)
+    return next((found for found in named if len(found.dims) == 1), None)
 
 
 def _unknown(field: Field, name: Any) -> SelectionError:

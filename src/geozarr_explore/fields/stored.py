@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, final
 
+from geozarr_explore.catalog.by_hand import ByHand, VariableByHand
 from geozarr_explore.catalog.catalog import Catalog
 from geozarr_explore.catalog.coordinate import Attachment, Coordinate
 from geozarr_explore.catalog.crs import grid_mapping
@@ -14,8 +16,15 @@ from geozarr_explore.catalog.plane import Plane
 from geozarr_explore.catalog.pyramids import DeclaredPyramid
 from geozarr_explore.catalog.readable import Readable
 from geozarr_explore.catalog.roles import DATA
-from geozarr_explore.catalog.variables import finest_first
-from geozarr_explore.fields.protocol import Field, LevelInfo, can_draw, placement_of
+from geozarr_explore.catalog.variables import Variable, finest_first
+from geozarr_explore.fields.protocol import (
+    AnyReading,
+    Field,
+    LevelInfo,
+    can_draw,
+    placement_of,
+    with_reading_if_offered,
+)
 from geozarr_explore.model import paths
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.errors import PackingError
@@ -24,6 +33,7 @@ from geozarr_explore.model.indices import Cost, Key, cell_key
 from geozarr_explore.model.lazy import lazy
 from geozarr_explore.packing.cells import Cells
 from geozarr_explore.packing.decoder import Decoder
+from geozarr_explore.packing.forced import forced_recipe
 from geozarr_explore.packing.readings import Reading
 from geozarr_explore.packing.trace import Trace, trace
 
@@ -32,17 +42,23 @@ _SIBLINGS_OFFERED = 500
 
 @final
 class StoredField:
-    """A `Field`. It is cheap to make, since the catalog keeps what has been worked out."""
+    """A `Field`. It is cheap to make, since its variable keeps what has been worked out."""
 
-    def __init__(self, catalog: Catalog, document: Document, reading: str | None = None) -> None:
-        self._catalog, self._reading = catalog, reading
-        self._variable = catalog.variables.of(document)
-        self._array = self._variable.array
-        self.path, self.name, self.shape = document.path, document.name, document.shape
+    def __init__(
+        self,
+        catalog: Catalog,
+        variable: Variable,
+        reading: AnyReading = None,
+        step: Mapping[str, int] | None = None,
+    ) -> None:
+        self._catalog, self._variable, self._array = catalog, variable, variable.array
+        self._reading, self._step = reading, step
+        self._by_hand = variable.by_hand if isinstance(variable, VariableByHand) else None
+        self.path, self.name, self.shape = self._array.path, self._array.name, self._array.shape
         self.limits = catalog.limits
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (self._catalog, self.path, self._reading)
+        return _unpickle, (self._catalog, self.path, self._by_hand, self._reading, self._step)
 
     @property
     def identity(self) -> Hashable:
@@ -69,7 +85,10 @@ class StoredField:
     def decoder(self) -> Decoder:
         if self._reading is None:
             return self._array.decoder
-        return Decoder(self._offered[self._reading].recipe)
+        array = self._array
+        above = [array.nodes.at(group).attrs for group in paths.ancestors(self.path)]
+        declared = array.decoder.recipe
+        return Decoder(forced_recipe(self._reading, declared, array.attrs, above, self._offered))
 
     def cost(self, key: Key) -> Cost:
         return self._array.cost(key)
@@ -83,7 +102,18 @@ class StoredField:
 
     @property
     def placement(self) -> Placement | None:
-        return self._variable.placement
+        if self._step is None:
+            return self._variable.placement
+        return self._variable.placement_at(self._step)
+
+    def at_step(self, indices: Mapping[str, int]) -> Field:
+        if self.placement is None or not self.placement.varies_along:
+            return self
+        return StoredField(self._catalog, self._variable, self._reading, indices)
+
+    def placed(self, by_hand: ByHand) -> Field:
+        variable = VariableByHand(self._array, self._catalog.variables, by_hand.over(self._by_hand))
+        return StoredField(self._catalog, variable, self._reading)
 
     @property
     def declared_coordinates(self) -> list[Coordinate]:
@@ -109,12 +139,15 @@ class StoredField:
     @lazy
     def levels(self) -> list[Field]:
         in_pyramid = self._array.in_pyramid
-        if in_pyramid is None:
+        # Coordinates that were given by hand fit this level alone.
+        if in_pyramid is None or (
+            self._by_hand is not None and self._by_hand.coordinates is not None
+        ):
             return [self]
         is_placed = placement_of(self).is_placed
-        variables = map(self._catalog.variables.of, in_pyramid.at_levels.values())
+        variables = map(self._variable_of, in_pyramid.at_levels.values())
         in_same_space = (v for v in variables if v.placement and v.placement.is_placed == is_placed)
-        return [self._of(variable.array.document) for variable in finest_first(in_same_space)]
+        return [level for v in finest_first(in_same_space) if (level := self._as_level(v))]
 
     @property
     def decoding_findings(self) -> list[Finding]:
@@ -124,11 +157,11 @@ class StoredField:
     def readings(self) -> dict[str, str]:
         return {name: reading.description for name, reading in self._offered.items()}
 
-    def with_reading(self, name: str | None) -> Field:
-        if name is not None and name not in self._offered:
-            advice = f"Use {' or '.join(self._offered)}." if self._offered else "It looks sound."
-            raise PackingError(f"{self.path} has no other reading called {name!r}. {advice}")
-        return StoredField(self._catalog, self._array.document, name)
+    def with_reading(self, reading: AnyReading) -> Field:
+        field = StoredField(self._catalog, self._variable, reading, self._step)
+        if reading is not None:
+            field.decoder  # noqa: B018 - A reading that cannot apply is refused at once.
+        return field
 
     def explain(self, index: Sequence[int], units: str | None) -> Trace:
         cell = self.read(cell_key(index))
@@ -150,6 +183,8 @@ class StoredField:
         return self._variable.finder.attachments()
 
     def grid_mapping(self) -> Readable | None:
+        if self._by_hand is not None:
+            return None  # The store's own describes another placement.
         return grid_mapping(self._array.facts, self._catalog.arrays)
 
     def as_coordinate(self) -> Coordinate:
@@ -159,8 +194,30 @@ class StoredField:
     def _offered(self) -> dict[str, Reading]:
         return {reading.name: reading for doubt in self._array.doubts for reading in doubt.readings}
 
+    def _variable_of(self, document: Document) -> Variable:
+        """Another array of the store, placed by hand if this one is."""
+        if document is self._array.document:
+            return self._variable
+        return _variable(self._catalog, document, self._by_hand)
+
     def _of(self, document: Document) -> Field:
-        return self if document is self._array.document else StoredField(self._catalog, document)
+        return StoredField(self._catalog, self._variable_of(document))
+
+    def _as_level(self, variable: Variable) -> Field | None:
+        """Another level in this field's reading; None if that would make other numbers of it."""
+        if variable is self._variable:
+            return self
+        level = StoredField(self._catalog, variable, step=self._step)
+        if self._reading is None:
+            return level
+        if self._reading in self._offered:
+            return with_reading_if_offered(level, str(self._reading))
+        own, other = self._array.decoder, variable.array.decoder
+        is_stored_alike = own.recipe.stored_dtype == other.recipe.stored_dtype
+        if is_stored_alike and own.packing == other.packing:
+            with suppress(PackingError):
+                return level.with_reading(self._reading)
+        return None
 
     def _siblings(self) -> list[Document]:
         siblings = self._catalog.listing.children(paths.parent(self.path))[:_SIBLINGS_OFFERED]
@@ -175,5 +232,18 @@ class StoredField:
         return [array.document for array in arrays if array.base is None]
 
 
-def _unpickle(catalog: Catalog, path: str, reading: str | None) -> StoredField:
-    return StoredField(catalog, catalog.nodes.restore(path), reading)
+def _variable(catalog: Catalog, document: Document, by_hand: ByHand | None) -> Variable:
+    if by_hand is None:
+        return catalog.variables.of(document)
+    return VariableByHand(catalog.arrays.of(document), catalog.variables, by_hand)
+
+
+def _unpickle(
+    catalog: Catalog,
+    path: str,
+    by_hand: ByHand | None,
+    reading: AnyReading,
+    step: Mapping[str, int] | None,
+) -> StoredField:
+    variable = _variable(catalog, catalog.nodes.restore(path), by_hand)
+    return StoredField(catalog, variable, reading, step)

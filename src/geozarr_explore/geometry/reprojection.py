@@ -47,12 +47,18 @@ def reproject(x: Any, y: Any, source: CRS | None, target: CRS | None) -> tuple[A
     return np.where(has_place, x, np.nan), np.where(has_place, y, np.nan)
 
 
-def lon_lat(x: Any, y: Any, crs: CRS | None) -> tuple[Any, Any] | None:
-    """Points in degrees: of WGS 84 on Earth, and elsewhere of the body's own CRS."""
+def degrees_of(crs: CRS | None) -> CRS | None:
+    """What longitude and latitude mean for a CRS: WGS 84 on Earth, and elsewhere the body's own."""
     if crs is None or crs.geodetic_crs is None:
         return None
     is_earth = crs.ellipsoid is not None and abs(crs.ellipsoid.semi_major_metre - 6.375e6) < 1e5
-    return reproject(x, y, crs, wgs84() if is_earth else crs.geodetic_crs)
+    return wgs84() if is_earth else crs.geodetic_crs
+
+
+def lon_lat(x: Any, y: Any, crs: CRS | None) -> tuple[Any, Any] | None:
+    """Points in degrees, if their CRS has any."""
+    degrees = degrees_of(crs)
+    return None if degrees is None else reproject(x, y, crs, degrees)
 
 
 def unit_vectors(longitudes: Floats, latitudes: Floats) -> Floats:
@@ -72,20 +78,23 @@ def narrowest_longitudes(longitudes: Floats) -> Floats:
 
 def bounds_in(geometry: Geometry, crs: CRS | None) -> Bounds:
     """The box around a grid in another CRS."""
-    if crs is None or geometry.crs is None:
-        return geometry.bounds
-    xmin, ymin, xmax, ymax = geometry.bounds
-    if geometry.is_geographic:
-        xmin, ymin, xmax, ymax = _projectable(geometry.bounds, crs)
+    return box_in(geometry.bounds, geometry.crs, crs)
+
+
+def box_in(box: Bounds, source: CRS | None, crs: CRS | None) -> Bounds:
+    """The box in `crs` around one in `source`."""
+    if crs is None or source is None:
+        return box
+    xmin, ymin, xmax, ymax = _projectable(box, crs) if source.is_geographic else box
     across, down = (np.linspace(*ends, _OUTLINE_POINTS) for ends in ((xmin, xmax), (ymin, ymax)))
-    x, y = reproject(*np.meshgrid(across, down), source=geometry.crs, target=crs)
+    x, y = reproject(*np.meshgrid(across, down), source=source, target=crs)
     if np.isnan(x).all():
         raise SelectionError(f"The array has no place in {crs.name}. Choose another crs.")
     if crs.is_geographic:
         x = narrowest_longitudes(x)
         for pole in (-90.0, 90.0):
             # A grid that holds a pole reaches it, and every longitude.
-            pole_x, pole_y = reproject(0.0, pole, crs, geometry.crs)
+            pole_x, pole_y = reproject(0.0, pole, crs, source)
             if xmin < pole_x < xmax and ymin < pole_y < ymax:
                 x, y = np.append(x, [-180, 180]), np.append(y, pole)
     return float(np.nanmin(x)), float(np.nanmin(y)), float(np.nanmax(x)), float(np.nanmax(y))

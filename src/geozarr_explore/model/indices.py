@@ -17,12 +17,15 @@ Indices = range | NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Points:
-    """Scattered cells of one plane: `index`, with `rows` and `columns` along the two `axes`."""
+    """Scattered cells: `rows` and `columns` along the two `axes`, each at every one of `others`.
 
-    index: tuple[int, ...]
+    `others` has indices for each remaining dimension, in order. A read gives the points first.
+    """
+
     axes: tuple[int, int]
     rows: NDArray[np.int64]
     columns: NDArray[np.int64]
+    others: Sequence[Indices] = ()
 
 
 #: What a read takes: indices along every dimension, for their outer product, or scattered cells.
@@ -41,13 +44,27 @@ def cell_key(index: Iterable[int]) -> list[range]:
 
 @dataclass(frozen=True)
 class Cost:
-    """The chunks that a read touches, and their size uncompressed."""
+    """What a read takes.
+
+    Attributes
+    ----------
+    chunks
+        The chunks that it touches; in a sharded array, the inner ones.
+    bytes
+        Their size uncompressed, which is what the limits count.
+    requests
+        One for each chunk and one for the index of each shard, if nothing is cached. Chunks that
+        lie side by side in a shard come in one request, so there it may take fewer.
+    """
 
     chunks: int = 0
     bytes: int = 0
+    requests: int = 0
 
     def __add__(self, other: Cost) -> Cost:
-        return Cost(self.chunks + other.chunks, self.bytes + other.bytes)
+        return Cost(
+            self.chunks + other.chunks, self.bytes + other.bytes, self.requests + other.requests
+        )
 
     def __str__(self) -> str:
         return f"{count(self.chunks, 'chunk')}, {format_bytes(self.bytes)}"

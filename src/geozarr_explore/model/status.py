@@ -16,9 +16,12 @@ class Status(IntEnum):
         It lies outside the declared valid range.
     ABSENT
         Its chunk was never written, so it reads as the fill value.
+    OUTSIDE
+        The point that was asked for lies on no cell.
     """
 
     OK = 0
     NODATA = 1
     OUT_OF_RANGE = 2
     ABSENT = 3
+    OUTSIDE = 4

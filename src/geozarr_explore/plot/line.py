@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from geozarr_explore.fields.protocol import Field
-from geozarr_explore.model.indices import Cost
+from geozarr_explore.model.indices import Cost, Indices
 from geozarr_explore.plot.image import title_of, titled
 
 _MOST_POINTS = 50_000
@@ -23,16 +23,21 @@ class Series:
     field: Field
     dim: str
     indices: Mapping[str, int]
-    along: range
+    along: Indices
     units: str | None = None
     raw: bool = False
 
     @property
-    def drawn(self) -> range:
-        return self.along[:: math.ceil(len(self.along) / _MOST_POINTS) or 1]
+    def drawn(self) -> Indices:
+        return self.along[:: self.stride]
 
     @property
-    def key(self) -> list[range]:
+    def stride(self) -> int:
+        """One cell in this many is drawn."""
+        return math.ceil(len(self.along) / _MOST_POINTS) or 1
+
+    @property
+    def key(self) -> list[Indices]:
         at = self.indices
         return [self.drawn if d == self.dim else range(at[d], at[d] + 1) for d in self.field.dims]
 
@@ -43,7 +48,7 @@ class Series:
     def within(self, budget: float) -> Series:
         """As much of its start as may be read unasked."""
         series = self
-        while series.along and not series.cost.fits(budget):
+        while len(series.along) and not series.cost.fits(budget):
             series = replace(series, along=series.along[: len(series.along) // 2])
         return series
 
@@ -58,8 +63,8 @@ class Series:
         )
         table = pd.DataFrame({"position": x, "value": values.astype(float)})
         title = title_of(field)
-        if self.drawn.step > 1:
-            title += f", one cell in {self.drawn.step:,}"
+        if self.stride > 1:
+            title += f", one cell in {self.stride:,}"
         ylabel = titled(
             field.name or "value", "stored" if self.raw else self.units or field.decoder.units
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left, bisect_right
 from dataclasses import replace
 from typing import Any
 
@@ -10,12 +11,13 @@ import holoviews as hv
 import numpy as np
 from bokeh.models import CustomJSHover, HoverTool
 
-from geozarr_explore.fields.protocol import Field, can_draw
-from geozarr_explore.fields.selection import ByDimension, select_cell
+from geozarr_explore.fields.protocol import AnyReading, Field, can_draw
+from geozarr_explore.fields.selection import ByDimension, select_line
 from geozarr_explore.geometry.crs import is_true_lat_lon
 from geozarr_explore.geometry.reprojection import lon_lat, unit_vectors
 from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.grid import Bounds
+from geozarr_explore.model.indices import Indices
 from geozarr_explore.plot import image
 from geozarr_explore.plot.colours import colouring
 from geozarr_explore.plot.line import Series
@@ -44,44 +46,54 @@ def live_plot(
     options: dict[str, Any],
     *,
     select: ByDimension,
+    at: ByDimension,
     crs: Any,
     units: str | None,
     raw: bool,
     level: str | None,
     rgb: Any,
     tiles: bool | str,
-    reading: str | None,
+    reading: AnyReading,
 ) -> Any:
-    """A map, or for one dimension a line. The arguments are those of `Array.plot`."""
+    """A map; or a line, for one dimension or one place. The arguments are those of `Array.plot`."""
     if not can_draw(field):
         cause = (
             f"{field.path} is {field.decoder.recipe.array_dtype} of shape {field.shape}, which "
             "cannot be drawn. Use read()."
         )
         raise SelectionError(field.unreadable or cause)
-    if len(field.shape) == 1:
-        indices, along = select_cell(field, select), range(field.shape[0])
-        series = Series(field.with_reading(reading), field.dims[0], indices, along, units, raw)
+    if (line := select_line(field, select, at)) is not None:
+        series = Series(field.with_reading(reading), line.dim, line.indices, line.along, units, raw)
         return _live_line(series, options)
     if tiles:
         crs = image.WEB_MERCATOR
     scene = make_scene(
-        field, select, crs=crs, level=level, rgb=rgb, units=units, raw=raw, reading=reading
+        field, select, at=at, crs=crs, level=level, rgb=rgb, units=units, raw=raw, reading=reading
     )
     return _live_map(scene, image.basemap(tiles) if tiles else None, options)
 
 
 def _live_line(series: Series, options: dict[str, Any]) -> Any:
     budget = series.field.limits.preview_bytes
-    if series.drawn.step == 1 and series.cost.fits(budget):
+    if series.stride == 1 and series.cost.fits(budget):
         return hv.DynamicMap(lambda: series.curve(**options))
 
     def draw(x_range: tuple[float, float] | None = None) -> Any:
-        low, high = x_range or (0, len(series.along))
-        shown = replace(series, along=series.along[max(0, int(low)) : max(0, math.ceil(high) + 1)])
+        shown = series
+        if x_range:
+            shown = replace(series, along=_between(series.along, *x_range))
         return shown.within(budget).curve(by_index=True, **options)
 
     return hv.DynamicMap(draw, streams=[hv.streams.RangeX()])
+
+
+def _between(along: Indices, low: float, high: float) -> Indices:
+    """Those of the indices that lie in a range of the x axis, or just beyond it."""
+    first, last = math.floor(low), math.ceil(high)
+    if not isinstance(along, range):
+        return along[(along >= first) & (along <= last)]
+    rising = along if along.step > 0 else along[::-1]
+    return rising[bisect_left(rising, first) : bisect_right(rising, last)]
 
 
 def _limits(name: str, options: dict[str, Any], whole: tuple[float, ...]) -> tuple[float, float]:

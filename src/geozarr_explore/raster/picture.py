@@ -14,6 +14,7 @@ from geozarr_explore.geometry.protocol import OUTSIDE, whole_index
 from geozarr_explore.model.grid import Bounds
 from geozarr_explore.model.indices import Cost
 from geozarr_explore.model.limits import format_bytes
+from geozarr_explore.packing.cells import blanked
 from geozarr_explore.raster.viewport import Viewport
 from geozarr_explore.raster.window import Window
 
@@ -68,21 +69,10 @@ def cost_of(windows: Iterable[Window]) -> Cost:
 
 def stacked(bands: list[NDArray[Any]], windows: list[Window]) -> NDArray[Any]:
     """The values read through each window, at the pixels of the first and along a last axis."""
-    blanked = [_blanked(values, w.inside) for values, w in zip(bands, windows, strict=True)]
     if len(bands) == 1:
-        return blanked[0][..., None]
-    aligned = [_onto(values, w, windows[0]) for values, w in zip(blanked, windows, strict=True)]
+        return bands[0][..., None]
+    aligned = [_onto(values, w, windows[0]) for values, w in zip(bands, windows, strict=True)]
     return np.stack(aligned, axis=-1)
-
-
-def _blanked(values: NDArray[Any], inside: NDArray[np.bool_] | None) -> NDArray[Any]:
-    """`values` with the pixels that lie off the grid missing."""
-    if inside is None or inside.all():
-        return values
-    if values.dtype.kind in "mM":
-        return np.where(inside, values, np.array("NaT", values.dtype))
-    kind = np.result_type(values.dtype, np.float32) if values.dtype.kind in "biufc" else object
-    return np.where(inside, values.astype(kind), np.nan)
 
 
 def _onto(values: NDArray[Any], window: Window, target: Window) -> NDArray[Any]:
@@ -97,7 +87,7 @@ def _onto(values: NDArray[Any], window: Window, target: Window) -> NDArray[Any]:
     height, width = window.shape
     rows = whole_index(below_top / (ymax - ymin) * height, height)
     columns = whole_index((target.x - xmin) / (xmax - xmin) * width, width)
-    return _blanked(values[np.ix_(rows, columns)], np.outer(rows != OUTSIDE, columns != OUTSIDE))
+    return blanked(values[np.ix_(rows, columns)], (rows == OUTSIDE)[:, None] | (columns == OUTSIDE))
 
 
 def _thinned(values: NDArray[Any], pixels: float, axis: int) -> NDArray[Any]:

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geozarr_explore.catalog.placement import Placement
-from geozarr_explore.fields.protocol import Field, placement_of, with_reading_if_offered
-from geozarr_explore.fields.selection import ByDimension, select_cell
+from geozarr_explore.fields.protocol import AnyReading, Field, placement_of, with_reading_if_offered
+from geozarr_explore.fields.selection import ByDimension, select_cell, select_plane
 from geozarr_explore.geometry.reprojection import bounds_in, reproject
 from geozarr_explore.model import paths
 from geozarr_explore.model.errors import SelectionError
@@ -21,6 +21,7 @@ from geozarr_explore.model.indices import cell_key
 from geozarr_explore.model.lazy import lazy
 from geozarr_explore.model.limits import MIB
 from geozarr_explore.raster.band import Band, level_path
+from geozarr_explore.raster.crop import Crop, crop_to
 from geozarr_explore.raster.picture import Picture, cost_of, stacked
 from geozarr_explore.raster.viewport import Viewport, target_crs
 from geozarr_explore.raster.window import Window, window_of
@@ -44,7 +45,7 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """Bands, in `crs` or in their own, decoded to `units` by `reading`; with `raw`, as stored.
+    """Bands, in `crs` or in their own, in `units` or in their own; with `raw`, as stored.
 
     A picture for the screen holds real floats at evenly spaced pixels. One that `is_exact` keeps
     the decoded type, and the spacing of an upright grid's cells.
@@ -54,7 +55,7 @@ class Scene:
     crs: CRS | None = None
     units: str | None = None
     raw: bool = False
-    reading: str | None = None
+    crop: Crop | None = None
     is_exact: bool = False
 
     @property
@@ -80,6 +81,8 @@ class Scene:
 
     @lazy
     def bounds(self) -> Bounds:
+        if self.crop is not None:
+            return self.crop.bounds_in(self.crs)
         return bounds_in(self.placement.geometry, self.crs)
 
     @lazy
@@ -136,7 +139,7 @@ class Scene:
         return picture if picture.values.size else picture.fitted(whole)
 
     def cell_at(self, x: float, y: float, band: Band) -> Cell | None:
-        """The cell at a point, at the pinned or the finest level, and in this scene's reading."""
+        """The cell at a point, at the pinned or the finest level."""
         level, index = band.at_level(None)
         placement = placement_of(level)
         point = reproject(np.array([x]), np.array([y]), self.crs, placement.geometry.crs)
@@ -145,7 +148,7 @@ class Scene:
             return None
         indices = dict(zip(level.dims, index, strict=True))
         indices |= dict(zip(placement.plane.dims, (int(row), int(column)), strict=True))
-        return Cell(with_reading_if_offered(level, self.reading), indices)
+        return Cell(level, indices)
 
     def _trimmed(self, viewport: Viewport) -> Viewport:
         """Without the pixels that lie beyond the field; but longitudes go round, once."""
@@ -159,8 +162,9 @@ class Scene:
 
     def _window(self, band: Band, viewport: Viewport) -> Window:
         level, index = band.at_level(viewport)
-        level = with_reading_if_offered(level, self.reading)
-        return window_of(level, index, viewport, even=not self.is_exact)
+        part = viewport if self.crop is None else self.crop.part_of(viewport)
+        window = window_of(level, index, part or viewport, not self.is_exact, self.crop)
+        return window.emptied() if part is None else window
 
     def _middle(self, whole: list[Window], viewport: Viewport, budget: float) -> list[Window]:
         """The largest middle part of a view that fits the budget, from the same levels."""
@@ -186,26 +190,28 @@ def make_scene(
     field: Field,
     select: ByDimension = None,
     *,
+    at: ByDimension = None,
     crs: Any = None,
     level: str | None = None,
     rgb: Any = None,
     units: str | None = None,
     raw: bool = False,
-    reading: str | None = None,
+    reading: AnyReading = None,
     is_exact: bool = False,
 ) -> Scene:
     """Check what a user gave. The arguments are those of `Array.plot`."""
     placement_of(field)  # Whatever else is wrong, first say if there can be no map at all.
-    indices = select_cell(field, select)
+    indices, rows, columns = select_plane(field, select, at)
+    field = field.with_reading(reading).at_step(indices)
+    field.decoder.conversion(units)
     pinned = None if level is None else _level_named(field, level)
-    field.with_reading(reading).decoder.conversion(units)
-    bands = [Band(field, indices)] if rgb is None else _three_bands(field, indices, rgb)
+    bands = [Band(field, indices)] if rgb is None else _three_bands(field, indices, rgb, reading)
     return Scene(
-        bands=tuple(replace(band, pinned=pinned) for band in bands),
+        bands=tuple(Band(band.field.at_step(band.indices), band.indices, pinned) for band in bands),
         crs=target_crs(field, crs),
         units=units,
         raw=raw,
-        reading=reading,
+        crop=crop_to(field, rows, columns),
         is_exact=is_exact,
     )
 
@@ -219,7 +225,9 @@ def _level_named(field: Field, name: str) -> str:
     raise SelectionError(f"{field.path} has no level {name!r}. Its levels: {', '.join(known)}.")
 
 
-def _three_bands(field: Field, indices: dict[str, int], rgb: Any) -> list[Band]:
+def _three_bands(
+    field: Field, indices: dict[str, int], rgb: Any, reading: AnyReading
+) -> list[Band]:
     """`rgb` is three names, a dimension of channels, or ``{dimension: three indices}``."""
     if isinstance(rgb, str):
         rgb = {rgb: (0, 1, 2)}
@@ -229,17 +237,23 @@ def _three_bands(field: Field, indices: dict[str, int], rgb: Any) -> list[Band]:
             f'rgb takes three variable names, or {{"band": [2, 1, 0]}}; not {rgb!r}.'
         )
     if not isinstance(rgb, Mapping):
-        return _bands_named(field, indices, chosen)
+        return _bands_named(field, indices, chosen, reading)
     dim = next(iter(rgb))
     return [Band(field, select_cell(field, {**indices, dim: index})) for index in chosen]
 
 
-def _bands_named(field: Field, indices: dict[str, int], names: Sequence[Any]) -> list[Band]:
+def _bands_named(
+    field: Field, indices: dict[str, int], names: Sequence[Any], reading: AnyReading
+) -> list[Band]:
     """Each at the same date or depth as `field`, as far as it has those dimensions."""
     companions, plane = field.companions(), placement_of(field).plane
     bands = []
     for name in names:
         other = companions.get(name) or field.neighbour(str(name))
+        if isinstance(reading, str) and reading in field.readings:
+            other = with_reading_if_offered(other, reading)
+        else:
+            other = other.with_reading(reading)
         shared = {d: at for d, at in indices.items() if d in other.dims and d not in plane.dims}
         bands.append(Band(other, select_cell(other, shared)))
     return bands

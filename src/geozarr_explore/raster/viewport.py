@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from geozarr_explore.fields.protocol import Field, placement_of
+from geozarr_explore.fields.places import checked_crs
+from geozarr_explore.fields.protocol import Field, placement_of, why_not_on_earth
 from geozarr_explore.geometry.axes import Floats
-from geozarr_explore.geometry.crs import parse_crs
 from geozarr_explore.geometry.protocol import Geometry, UprightAxes
 from geozarr_explore.geometry.reprojection import bounds_in, reproject
 from geozarr_explore.model.errors import LimitError, SelectionError
@@ -110,23 +110,22 @@ def target_crs(field: Field, crs: Any) -> CRS | None:
     """The CRS to reproject to, from what a user gave; None if that is the field's own."""
     if crs is None:
         return None
-    parsed = parse_crs(crs.to_wkt() if hasattr(crs, "to_wkt") else crs)
-    own = placement_of(field).geometry.crs
-    if parsed is None:
-        raise SelectionError(f'{str(crs)[:60]!r} is not a CRS. Give a code such as "EPSG:4326".')
+    parsed, placement = checked_crs(crs), placement_of(field)
+    own = placement.geometry.crs
     if own is None:
         raise SelectionError(
-            f"{field.path} has no CRS, so it cannot be reprojected. Leave out crs."
+            f"{field.path} has no CRS, so it cannot be reprojected. {why_not_on_earth(placement)} "
+            "Or leave out crs."
         )
     return None if own.equals(parsed, ignore_axis_order=True) else parsed
 
 
 def make_viewport(field: Field, bbox: Any, size: Any, crs: CRS | None) -> Viewport:
-    """Check what a user gave. With no `bbox`, the whole field is meant."""
+    """Check what a user gave. `bbox` is in `crs`, or in the field's own."""
     geometry = placement_of(field).geometry
     width, height = _checked_size(size)
     wraps = geometry.is_geographic if crs is None else crs.is_geographic
-    box = _checked_bbox(bounds_in(geometry, crs) if bbox is None else bbox, wraps)
+    box = _checked_bbox(bbox, wraps)
     needed = 8 * width * height
     if needed > max(field.limits.read_bytes, _SMALL_VIEW_BYTES):
         raise LimitError(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from geozarr_explore.model.grid import Bounds
 from geozarr_explore.model.indices import Cost, Indices, Key, Points, cell_key
 from geozarr_explore.model.lazy import lazy
 from geozarr_explore.packing.cells import Cells
+from geozarr_explore.raster.crop import Crop
 from geozarr_explore.raster.viewport import Viewport
 
 
@@ -49,15 +50,16 @@ class Window:
 
     def read(self, limit: float | None = None) -> Cells:
         """A cell for each pixel."""
-        return self.level.read(self.key, limit).rearranged(self._as_image)
+        cells = self.level.read(self.key, limit).rearranged(self._as_image)
+        return cells if self.inside is None else replace(cells, outside=~self.inside)
 
     def _as_image(self, values: NDArray[Any]) -> NDArray[Any]:
         if self.inside is None:
             plane = placement_of(self.level).plane
             return np.moveaxis(values, plane.axes, (-2, -1)).reshape(self.shape)
         # Pixels off the grid borrow a real value, which the decoder cannot stumble over.
-        image = np.full(self.shape, values[0] if values.size else 0, values.dtype)
-        image[self.inside] = values
+        image = np.full(self.shape, values.flat[0] if values.size else 0, values.dtype)
+        image[self.inside] = values.reshape(-1)
         return image
 
 
@@ -72,28 +74,37 @@ class _Run(NamedTuple):
         return _Run(self.indices[::-1], self.centres[::-1], self.stride)
 
 
-def window_of(level: Field, index: tuple[int, ...], viewport: Viewport, even: bool) -> Window:
+def window_of(
+    level: Field, index: tuple[int, ...], viewport: Viewport, even: bool, crop: Crop | None
+) -> Window:
     """The grid's own cells where they can be shown as they are, and otherwise a resampling.
 
-    With `even`, the pixels must be evenly spaced, as an image's are.
+    With `even`, the pixels must be evenly spaced, as an image's are. A `crop` blanks the pixels
+    that a resampling finds beyond it; slices need only a viewport that was trimmed to it.
     """
     axes = viewport.axes_along(placement_of(level).geometry)
     if axes is None:
-        return _resampled(level, index, viewport)
+        return _resampled(level, index, viewport, crop)
     window = _sliced(level, index, viewport, axes)
     is_uneven = window.bounds is None and 0 not in window.shape
-    return _resampled(level, index, viewport) if even and is_uneven else window
+    return _resampled(level, index, viewport, crop) if even and is_uneven else window
 
 
-def _resampled(level: Field, index: tuple[int, ...], viewport: Viewport) -> Window:
+def _resampled(
+    level: Field, index: tuple[int, ...], viewport: Viewport, crop: Crop | None
+) -> Window:
     """The way for any grid: locate the cell under each pixel."""
     placement = placement_of(level)
     x, y = viewport.pixel_centres()
     rows, columns, inside = placement.geometry.locate(*viewport.pixels_on(placement.geometry))
+    if crop is not None:
+        inside = inside & crop.holds_pixels(viewport)
     if not placement.is_placed:
         # In pixel space, y grows downward.
         y, rows, columns, inside = y[::-1], rows[::-1], columns[::-1], inside[::-1]
-    points = Points(index, placement.plane.axes, rows[inside], columns[inside])
+    axes = placement.plane.axes
+    others = cell_key(at for axis, at in enumerate(index) if axis not in axes)
+    points = Points(axes, rows[inside], columns[inside], others)
     return Window(level, points, x, y, viewport.bbox, inside)
 
 

@@ -14,7 +14,7 @@ from geozarr_explore.catalog.placement import Placement
 from geozarr_explore.catalog.readable import Readable, sizes_of
 from geozarr_explore.catalog.stored_array import StoredArray
 from geozarr_explore.conventions.registry import declarations
-from geozarr_explore.fields.protocol import Field, LevelInfo, coordinates_of
+from geozarr_explore.fields.protocol import Field, LevelInfo, coordinates_of, why_not_on_earth
 from geozarr_explore.geometry.crs import describe_crs
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.errors import LimitError, PackingError, StoreError
@@ -139,8 +139,10 @@ def placement_facts(catalog: Catalog, array: Document) -> Iterator[Fact]:
         yield Fact("CRS", describe_crs(geometry.crs), placement.crs_source)
     elif variable.stated_crs is not None:
         yield Fact("CRS", describe_crs(variable.stated_crs.crs), variable.stated_crs.source)
+    elif placement.is_placed:
+        yield Fact("CRS", "none", why_not_on_earth(placement))
     if not placement.is_placed:
-        yield Fact("Grid", "none: it is drawn in pixel space")
+        yield Fact("Grid", "none: it is drawn in pixel space", why_not_on_earth(placement))
         return
     description = geometry.describe()
     yield Fact(description.label, description.text, placement.source)

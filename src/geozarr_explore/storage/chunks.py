@@ -75,7 +75,8 @@ class ChunkFetcher:
         try:
             return self._source.chunk(key, start, length)
         except AccessError:
-            if not self._source.denies_absent_keys():
+            # Where absent keys get a 404, a 403 means what it says.
+            if not (self._source.denies_absent_keys() and self._source.refuses_absent_keys):
                 raise
             return None
 

@@ -35,12 +35,22 @@ class Stored:
 
 
 def cost(layout: Layout, key: Key) -> Cost:
-    """The chunks that a read would touch. For ranges this is arithmetic."""
-    if isinstance(key, Points):
-        chunks = len(np.unique(_chunk_numbers(layout, key)))
-    else:
-        chunks = math.prod(map(_chunks_along, key, layout.chunks))
-    return Cost(chunks, chunks * math.prod(layout.chunks) * layout.stored_dtype.itemsize)
+    """What a read would touch. For ranges this is arithmetic."""
+    chunks = _blocks_touched(layout.chunks, key)
+    shards = 0 if layout.shards is None else _blocks_touched(layout.shards, key)
+    size = math.prod(layout.chunks) * layout.stored_dtype.itemsize
+    return Cost(chunks=chunks, bytes=chunks * size, requests=chunks + shards)
+
+
+def _blocks_touched(block: tuple[int, ...], key: Key) -> int:
+    if not isinstance(key, Points):
+        return math.prod(map(_chunks_along, key, block))
+    on_plane = len(np.unique(_block_numbers(block, key)))
+    return on_plane * math.prod(map(_chunks_along, key.others, _off_plane(block, key)))
+
+
+def _off_plane(block: tuple[int, ...], points: Points) -> list[int]:
+    return [size for axis, size in enumerate(block) if axis not in points.axes]
 
 
 def _chunks_along(indices: Indices, size: int) -> int:
@@ -51,10 +61,10 @@ def _chunks_along(indices: Indices, size: int) -> int:
     return abs(indices[-1] // size - indices[0] // size) + 1
 
 
-def _chunk_numbers(layout: Layout, points: Points) -> NDArray[np.int64]:
-    """A number for each point that is equal for points in the same chunk."""
-    rows = points.rows // layout.chunks[points.axes[0]]
-    columns = points.columns // layout.chunks[points.axes[1]]
+def _block_numbers(block: tuple[int, ...], points: Points) -> NDArray[np.int64]:
+    """A number for each point that is equal for points in the same chunk or shard."""
+    rows = points.rows // block[points.axes[0]]
+    columns = points.columns // block[points.axes[1]]
     numbers: NDArray[np.int64] = rows * (columns.max(initial=0) + 1) + columns
     return numbers
 
@@ -77,6 +87,13 @@ def _pieces(indices: Indices, size: int) -> Iterator[tuple[int, Any, slice]]:
         done += taken
 
 
+def _narrowed(chunk: NDArray[Any], inside: Sequence[Any], first_axis: int) -> NDArray[Any]:
+    """One axis at a time, so that lists of indices give their outer product."""
+    for axis, indices in enumerate(inside, first_axis):
+        chunk = chunk[(slice(None),) * axis + (indices,)]
+    return chunk
+
+
 class ArrayReader:
     """Reads one array. Cells of unwritten chunks hold `fill`, a value of the stored type."""
 
@@ -89,7 +106,8 @@ class ArrayReader:
 
         `limit` overrides ``read_bytes``. Without `keep`, the chunks do not stay in the cache.
         """
-        shape = key.rows.shape if isinstance(key, Points) else tuple(map(len, key))
+        along = (key.rows, *key.others) if isinstance(key, Points) else key
+        shape = tuple(map(len, along))
         self._check(
             cost(self._layout, key), self._source.limits.read_bytes if limit is None else limit
         )
@@ -101,11 +119,11 @@ class ArrayReader:
                 absent = np.zeros(shape, bool) if absent is None else absent
                 raw[target], absent[target] = self._fill, True
             elif isinstance(key, Points):
-                raw[target] = chunk[inside]
+                rows, columns, *others = inside
+                plane_first = np.moveaxis(chunk, key.axes, (0, 1))
+                raw[target] = _narrowed(plane_first, others, first_axis=2)[rows, columns]
             else:
-                for axis, indices in enumerate(inside):
-                    chunk = chunk[(slice(None),) * axis + (indices,)]
-                raw[(*target, ...)] = chunk
+                raw[(*target, ...)] = _narrowed(chunk, inside, first_axis=0)
         return Stored(raw, absent)
 
     def key_of(self, index: Sequence[int]) -> str:
@@ -127,15 +145,23 @@ class ArrayReader:
             yield position, (inside, target)
 
     def _scattered(self, points: Points) -> Iterator[tuple[Position, tuple[Any, Any]]]:
-        numbers = _chunk_numbers(self._layout, points)
+        chunks = self._layout.chunks
+        height, width = (chunks[axis] for axis in points.axes)
+        other_axes = [axis for axis in range(len(chunks)) if axis not in points.axes]
+        others = list(itertools.product(*map(_pieces, points.others, _off_plane(chunks, points))))
+        numbers = _block_numbers(chunks, points)
         order = np.argsort(numbers, kind="stable")
         for members in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
-            index: list[Any] = list(points.index)
-            index[points.axes[0]] = points.rows[members]
-            index[points.axes[1]] = points.columns[members]
-            pairs = list(zip(index, self._layout.chunks, strict=True))
-            position = tuple(int(np.ravel(at)[0]) // size for at, size in pairs)
-            yield position, (tuple(at % size for at, size in pairs), members)
+            rows, columns = points.rows[members], points.columns[members]
+            on_plane = int(rows[0]) // height, int(columns[0]) // width
+            rows, columns = rows % height, columns % width
+            for pieces in others:
+                off_plane, inside, target = zip(*pieces, strict=True) if pieces else ((), (), ())
+                by_axis = dict(
+                    zip((*points.axes, *other_axes), (*on_plane, *off_plane), strict=True)
+                )
+                position = tuple(by_axis[axis] for axis in range(len(chunks)))
+                yield position, ((rows, columns, *inside), (members, *target))
 
     def _fetched(
         self, parts: Iterable[tuple[Position, T]], keep: bool

@@ -173,11 +173,8 @@ class Source:
 
     @lazy
     def refuses_absent_keys(self) -> bool:
-        """Whether the host answers 403 for a key that no store has. It is asked once."""
-        try:
-            return self.refuses(_KEY_OF_NOTHING)
-        except (StoreError, LimitError):
-            return False  # Any other failure says nothing about refusals.
+        """Whether the host answers 403 for a key that no store has. Its answer is kept."""
+        return self.refuses(_KEY_OF_NOTHING)
 
     def _submit(self, function: Callable[[], T]) -> Future[T]:
         self._check_open()

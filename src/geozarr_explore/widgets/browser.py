@@ -10,7 +10,8 @@ from uuid import uuid4
 import anywidget
 import traitlets
 
-from geozarr_explore.api.nodes import Node, handle
+from geozarr_explore.api.group import handle
+from geozarr_explore.api.node import Node
 from geozarr_explore.api.store import Store
 from geozarr_explore.api.store import open as open_store
 from geozarr_explore.catalog.catalog import Catalog

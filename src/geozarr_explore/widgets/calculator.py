@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from geozarr_explore.api.nodes import Array, Group
+from geozarr_explore.api.array import Array
+from geozarr_explore.api.group import Group
 from geozarr_explore.model.errors import PackingError, StoreError
 from geozarr_explore.model.indices import cell_key
 from geozarr_explore.model.numbers import as_number

@@ -8,14 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from geozarr_explore.api.nodes import Array, Group
+from geozarr_explore.api.array import Array
+from geozarr_explore.api.group import Group
+from geozarr_explore.api.values import Values
 from geozarr_explore.catalog.catalog import Catalog
 from geozarr_explore.catalog.directions import direction_of
 from geozarr_explore.catalog.readable import sizes_of
 from geozarr_explore.export.snippets import call
+from geozarr_explore.fields.block import Block
 from geozarr_explore.fields.opening import level_fields
-from geozarr_explore.fields.protocol import Field, can_draw, declared_axis, with_reading_if_offered
-from geozarr_explore.fields.values import Values
+from geozarr_explore.fields.protocol import (
+    Field,
+    can_draw,
+    declared_axis,
+    why_not_on_earth,
+    with_reading_if_offered,
+)
 from geozarr_explore.geometry.crs import is_true_lat_lon
 from geozarr_explore.geometry.reprojection import lon_lat
 from geozarr_explore.model.errors import SelectionError
@@ -73,6 +81,7 @@ class MapPanel(Panel):
             ],
             "levels": [(level.path, describe.level_row(level)) for level in levels],
             "level_header": describe.LEVEL_HEADER,
+            "unplaced": why_not_on_earth(field.placement),
             "has_crs": grid.crs is not None,
             "classes": bool(decoder.flags and decoder.flags.classes),
             "space": [grid.bounds, grid.crs and grid.crs.name],
@@ -91,7 +100,7 @@ class MapPanel(Panel):
         xmin, ymin, xmax, ymax = scene.bounds
         scale = min(size[0] / (xmax - xmin), size[1] / (ymax - ymin))
         pixels = [max(1, round(scale * side)) for side in (xmax - xmin, ymax - ymin)]
-        picture = scene.on_screen(make_viewport(scene.field, None, pixels, None))
+        picture = scene.on_screen(make_viewport(scene.field, scene.bounds, pixels, None))
         if picture.unread is not None:
             return None
         rgba = painted(scene, picture)
@@ -252,7 +261,7 @@ class MapPanel(Panel):
         key = cell_key(cell.indices.values())
         if not self.unasked(cell.field.cost(key)):
             return "not loaded"
-        values = Values(cell.field.read(key).rearranged(np.squeeze), scene.units)
+        values = Values(Block(cell.field, dict(cell.indices)), scene.units)
         stored, decoded, _ = values._cell(())
         if scene.raw:
             return stored

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from geozarr_explore.api.nodes import Array, Group
+from geozarr_explore.api.array import Array
+from geozarr_explore.api.group import Group
 from geozarr_explore.api.store import Store
 from geozarr_explore.catalog.catalog import Catalog
 from geozarr_explore.catalog.nodes import require_array

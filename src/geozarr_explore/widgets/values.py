@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from geozarr_explore.api.nodes import Array, Group
+from geozarr_explore.api.array import Array
+from geozarr_explore.api.group import Group
+from geozarr_explore.api.values import Values
 from geozarr_explore.catalog.readable import sizes_of
 from geozarr_explore.export.snippets import call
 from geozarr_explore.export.table import to_csv
-from geozarr_explore.fields.selection import select_cell, select_cells
-from geozarr_explore.fields.values import Values
+from geozarr_explore.fields.selection import select_block, select_cell
 from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.text import shorten
 from geozarr_explore.packing.digits import stored_text
@@ -24,11 +25,11 @@ from geozarr_explore.widgets.panel import Panel, coordinate_labels
 _MOST_CELLS_PER_SIDE = 200
 _BINS = 20
 
-#: The page's window: for each dimension a start, and for the one or two on show a count.
-Window = dict[str, Any]
+#: What the page's table shows: for each dimension a start, and for the one or two on show a count.
+Table = dict[str, Any]
 
 
-def _select(window: Window) -> dict[str, Any]:
+def _select(window: Table) -> dict[str, Any]:
     counts = window["counts"]
     return {
         dim: slice(at, at + min(counts[dim], _MOST_CELLS_PER_SIDE)) if dim in counts else at
@@ -36,7 +37,7 @@ def _select(window: Window) -> dict[str, Any]:
     }
 
 
-def _decoding(window: Window) -> dict[str, Any]:
+def _decoding(window: Table) -> dict[str, Any]:
     return {"units": window.get("units") or None, "reading": window.get("reading") or None}
 
 
@@ -64,9 +65,9 @@ class ValuesPanel(Panel):
         return customary_units(recipe.units) if recipe.is_numeric and not recipe.time else []
 
     @request
-    def window(self, path: str, window: Window, confirmed: bool = False) -> dict[str, Any]:
+    def window(self, path: str, window: Table, confirmed: bool = False) -> dict[str, Any]:
         array, field, select = self.array(path), self.field(path), _select(window)
-        key = dict(zip(array.dims, select_cells(field, select).key, strict=True))
+        key = dict(zip(array.dims, select_block(field, select).key, strict=True))
         cost = field.cost(list(key.values()))
         if not (confirmed or self.unasked(cost)):
             return {"cost": str(cost)}
@@ -89,7 +90,7 @@ class ValuesPanel(Panel):
         }
 
     @request
-    def trace(self, path: str, cell: dict[str, int], window: Window) -> list[tuple[str, ...]]:
+    def trace(self, path: str, cell: dict[str, int], window: Table) -> list[tuple[str, ...]]:
         steps = self.array(path).explain(cell, **_decoding(window))
         return [
             (step.name, step.operation, shorten(step.text, 2000), step.source) for step in steps
@@ -101,7 +102,7 @@ class ValuesPanel(Panel):
         return select_cell(self.field(path), None, {dim: text.strip()})[dim]
 
     @request
-    def csv(self, path: str, window: Window) -> str:
+    def csv(self, path: str, window: Table) -> str:
         return to_csv(self._table(path, window))
 
     def code(self, path: str, state: dict[str, Any]) -> list[str]:
@@ -109,10 +110,10 @@ class ValuesPanel(Panel):
             raise SelectionError("No values are shown yet.")
         return [call("node.read", _select(state), **_decoding(state))]
 
-    def _table(self, path: str, window: Window) -> Iterator[list[Any]]:
+    def _table(self, path: str, window: Table) -> Iterator[list[Any]]:
         field, select = self.field(path), _select(window)
         values = self.array(path).read(select, **_decoding(window))
-        key = select_cells(field, select).key
+        key = select_block(field, select).key
         labels = [
             coordinate_labels(field, dim, along) for dim, along in zip(field.dims, key, strict=True)
         ]

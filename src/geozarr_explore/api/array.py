@@ -1,160 +1,47 @@
-"""Groups and arrays."""
+"""An array."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from geozarr_explore.api.node import Node
+from geozarr_explore.api.values import Values, read_values
 from geozarr_explore.catalog.catalog import Catalog
 from geozarr_explore.catalog.readable import sizes_of
-from geozarr_explore.checks.runner import node_findings
 from geozarr_explore.fields.opening import field_at
+from geozarr_explore.fields.places import checked_crs
+from geozarr_explore.fields.placing import GivenField, place_by_hand
 from geozarr_explore.fields.protocol import Field
-from geozarr_explore.fields.selection import select_cell, select_cells
+from geozarr_explore.fields.selection import select_cell, select_cells, select_points
 from geozarr_explore.fields.statistics import Statistics, statistics
-from geozarr_explore.fields.values import Values
 from geozarr_explore.model.document import Document
-from geozarr_explore.model.errors import NotAnArrayError
-from geozarr_explore.model.finding import Finding
-from geozarr_explore.model.grid import Grid, Pyramid
-from geozarr_explore.model.lazy import lazy
-from geozarr_explore.model.reference import Reference
-from geozarr_explore.model.text import count, printable
+from geozarr_explore.model.grid import Grid
+from geozarr_explore.model.indices import Cost
+from geozarr_explore.model.text import printable
 from geozarr_explore.packing.packing import Packing
 from geozarr_explore.packing.trace import Trace
 from geozarr_explore.raster.scene import make_scene
 from geozarr_explore.raster.viewport import make_viewport
 from geozarr_explore.render.progress import progress_shown
-from geozarr_explore.render.static import FindingList, ReferenceList, node_html
 
 if TYPE_CHECKING:
     import xarray as xr
 
 
-class Node:
-    """What groups and arrays share."""
-
-    def __init__(self, catalog: Catalog, document: Document) -> None:
-        self._catalog, self._document = catalog, document
-
-    @property
-    def path(self) -> str:
-        """The absolute path, such as ``"/measurements/b04"``."""
-        return self._document.path
-
-    @property
-    def name(self) -> str:
-        """The last part of the path; empty for the root."""
-        return self._document.name
-
-    @property
-    def attrs(self) -> dict[str, Any]:
-        """The attributes as written. Changing this copy changes nothing else."""
-        attrs = self.metadata.get("attributes")
-        return attrs if isinstance(attrs, dict) else {}
-
-    @lazy
-    def metadata(self) -> dict[str, Any]:
-        """The whole metadata document. In Zarr v2, ``.zattrs`` stands under ``"attributes"``."""
-        return deepcopy(self._document.metadata)
-
-    @property
-    def pyramid(self) -> Pyramid | None:
-        """The pyramid that this node declares or belongs to."""
-        pyramid = self._catalog.pyramids.containing(self._document)
-        return None if pyramid is None else self._catalog.public_pyramid(pyramid)
-
-    def references(self) -> list[Reference]:
-        """The references that this node holds.
-
-        Examples
-        --------
-        >>> import geozarr_explore as gx
-        >>> tasmax = gx.open("sample:cmip6")["/gr/day/ssp245/r1i1p1f1/tasmax"]
-        >>> [reference.target for reference in tasmax.references()]
-        ['/gr/coords/lat', '/gr/coords/lat_bounds', '/gr/fx/areacella']
-        """
-        return ReferenceList(
-            found.reference for found in self._catalog.references.of(self._document)
-        )
-
-    def referenced_by(self) -> list[Reference]:
-        """The references that reach this node. This reads the metadata of the whole store."""
-        with progress_shown():
-            return ReferenceList(self._catalog.references.to(self.path))
-
-    def findings(self) -> list[Finding]:
-        """What is wrong with this node, going by metadata, the gravest first."""
-        return FindingList(node_findings(self._catalog, self._document))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Node) and other._document is self._document
-
-    def __hash__(self) -> int:
-        return hash(self._document)
-
-    def _repr_html_(self) -> str:
-        return node_html(self._catalog, self._document)
-
-
-class Group(Node):
-    """A group. A node whose metadata is damaged is a group too; its findings say so."""
-
-    def children(self) -> list[Group | Array]:
-        """The nodes directly inside, in natural order."""
-        return [handle(self._catalog, child) for child in self._catalog.listing.children(self.path)]
-
-    def to_xarray(self, chunks: Any = None) -> xr.Dataset:
-        """The group's arrays, lazy and decoded, with coordinates, bounds and CRS attached.
-
-        Parameters
-        ----------
-        chunks
-            As in `xarray.open_dataset`: ``{}`` gives Dask arrays with the store's chunks.
-
-        Examples
-        --------
-        >>> import geozarr_explore as gx
-        >>> day = gx.open("sample:cmip6")["/gr/day/ssp245/r1i1p1f1"].to_xarray()
-        >>> round(day.nbytes / 1e9), float(day.height)
-        (65, 2.0)
-        """
-        from geozarr_explore.export.to_xarray import group_to_xarray
-
-        return group_to_xarray(self._catalog, self.path, chunks)
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any:
-            """Where an array was expected, say why this is none."""
-            if name.startswith("_") or name not in vars(Array):
-                raise AttributeError(f"'Group' object has no attribute {name!r}")
-            if self._document.kind == "damaged":
-                damage = self._document.findings[0]
-                raise NotAnArrayError(f"{self.path} is damaged: {damage.message} {damage.fix}")
-            raise NotAnArrayError(
-                f"{self.path} is a group, so it has no {name}. children() lists what it holds."
-            )
-
-    def __repr__(self) -> str:
-        if self._document.kind == "damaged":
-            return printable(f"<Group {self.path}: {self._document.findings[0].message}>")
-        hierarchy = self._catalog.hierarchy
-        if not hierarchy.is_listed(self.path):
-            return printable(f"<Group {self.path}>")
-        children = hierarchy.children(self.path)
-        return printable(f"<Group {self.path}: {count(len(children), 'node')}>")
-
-
 class Array(Node):
-    """An array. `select` always maps dimension names to an index, or for `read` a slice."""
+    """An array. `select` picks cells by index, and `at` by coordinate value, date or place."""
+
+    def __init__(self, catalog: Catalog, document: Document, by_hand: Field | None = None) -> None:
+        super().__init__(catalog, document)
+        self._by_hand = by_hand
 
     @property
     def _field(self) -> Field:
-        return field_at(self._catalog, self.path)
+        return self._by_hand or field_at(self._catalog, self.path)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -165,6 +52,16 @@ class Array(Node):
     def dims(self) -> tuple[str, ...]:
         """The dimension names; ``dim_0``, ``dim_1``, ... where the store gives none."""
         return self._field.dims
+
+    @property
+    def chunks(self) -> tuple[int, ...]:
+        """The shape of the smallest block that can be read; in a sharded array, the inner chunk."""
+        return self._field.chunks
+
+    @property
+    def shards(self) -> tuple[int, ...] | None:
+        """The shape of a shard, or None if the array is not sharded."""
+        return self._catalog.layout(self._document).shards
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -203,7 +100,7 @@ class Array(Node):
         at: Mapping[str, Any] | None = None,
         units: str | None = None,
         *,
-        reading: str | None = None,
+        reading: str | Packing | None = None,
     ) -> Values:
         """Stored and decoded values. Dimensions that are not named are read whole.
 
@@ -212,12 +109,13 @@ class Array(Node):
         select
             An index, a slice or a list of indices for each dimension named.
         at
-            A coordinate value, date or label for each dimension named: the nearest is taken.
-            A slice of values includes both ends.
+            A coordinate value, date or label for each dimension named; a list of them; or a slice,
+            which includes both ends. ``"lon"`` and ``"lat"`` work on any grid that is placed.
         units
             Convert the decoded values to this unit.
         reading
-            Decode by one of `readings` instead of as declared.
+            Decode by one of `readings`, by a convention's name or by a `Packing`, instead of as
+            declared.
 
         Examples
         --------
@@ -227,21 +125,77 @@ class Array(Node):
         >>> rome.decoded.shape
         (3,)
         """
-        field = self._field.with_reading(reading)
-        # A wrong unit is refused before anything is read.
-        field.decoder.conversion(units)
-        selection = select_cells(field, select, at)
-        cells = field.read(selection.key)
-        return Values(cells.rearranged(lambda values: values.reshape(selection.shape)), units)
+        selection = select_cells(self._field.with_reading(reading), select, at)
+        return read_values(self._catalog, selection, units)
+
+    def points(
+        self,
+        lon: ArrayLike,
+        lat: ArrayLike,
+        select: Mapping[str, Any] | None = None,
+        at: Mapping[str, Any] | None = None,
+        units: str | None = None,
+        reading: str | Packing | None = None,
+        crs: Any = None,
+    ) -> Values:
+        """The values at a list of places, such as stations. Each chunk is read once.
+
+        Parameters
+        ----------
+        lon, lat
+            One of each for every point, in degrees of WGS 84.
+        select, at, units, reading
+            As in `read`, for the dimensions other than y and x.
+        crs
+            Take `lon` and `lat` as x and y in this CRS.
+
+        Returns
+        -------
+        Values
+            Its first dimension is ``"point"``. Its `coords` hold the ``lon`` and ``lat`` of the
+            centre of each cell, and its ``distance`` from the point in metres. A point off the
+            grid is NaN, with the status ``OUTSIDE``.
+
+        Examples
+        --------
+        >>> import geozarr_explore as gx
+        >>> tasmax = gx.open("sample:cmip6")["/gr/day/ssp245/r1i1p1f1/tasmax"]
+        >>> cities = tasmax.points([12.5, -74.0], [41.9, 40.7], {"time": slice(3)})
+        >>> cities.dims, cities.decoded.shape
+        (('point', 'time'), (2, 3))
+        """
+        field, given_crs = (
+            self._field.with_reading(reading),
+            None if crs is None else checked_crs(crs),
+        )
+        return read_values(
+            self._catalog, select_points(field, lon, lat, given_crs, select, at), units
+        )
+
+    def cost(
+        self, select: Mapping[str, Any] | None = None, at: Mapping[str, Any] | None = None
+    ) -> Cost:
+        """The chunks, requests and bytes that `read` would take. Only coordinates may be read.
+
+        Examples
+        --------
+        >>> import geozarr_explore as gx
+        >>> gx.open("sample:cmip6")["/gr/fx/areacella"].cost({"lat": 0, "lon": 0}).chunks
+        1
+        """
+        return select_cells(self._field, select, at).cost()
 
     def explain(
         self,
         select: Mapping[str, Any] | None = None,
         *,
+        at: Mapping[str, Any] | None = None,
         units: str | None = None,
-        reading: str | None = None,
+        reading: str | Packing | None = None,
     ) -> Trace:
         """The steps that decode one cell. Dimensions that are not named take index 0.
+
+        The arguments are those of `read`.
 
         Examples
         --------
@@ -251,7 +205,28 @@ class Array(Node):
         ['stored', 'cast_value', 'scale_offset', 'unit']
         """
         field = self._field.with_reading(reading)
-        return field.explain(list(select_cell(field, select).values()), units)
+        return field.explain(list(select_cell(field, select, at).values()), units)
+
+    def placed(self, x: Any = None, y: Any = None, crs: Any = None) -> Array:
+        """The same array, placed by hand. The store is not changed.
+
+        Parameters
+        ----------
+        x, y
+            The centres of the cells, along one dimension each or over both. Either is the name of
+            a coordinate, the path of an array, an `Array`, or numbers.
+        crs
+            Their CRS. Given alone, it replaces the array's own.
+
+        Examples
+        --------
+        >>> import geozarr_explore as gx
+        >>> b04 = gx.open("sample:sentinel2")["/measurements/reflectance/r10m/b04"]
+        >>> b04.placed(crs="EPSG:32633").grid.crs.to_epsg()
+        32633
+        """
+        x, y = (GivenField(v._field) if isinstance(v, Array) else v for v in (x, y))
+        return Array(self._catalog, self._document, place_by_hand(self._field, x, y, crs))
 
     def view(
         self,
@@ -259,6 +234,10 @@ class Array(Node):
         size: tuple[int, int] = (800, 600),
         select: Mapping[str, Any] | None = None,
         crs: Any = None,
+        *,
+        at: Mapping[str, Any] | None = None,
+        units: str | None = None,
+        reading: str | Packing | None = None,
     ) -> xr.DataArray:
         """What a screen shows of the array, from the coarsest level that is sharp enough.
 
@@ -268,10 +247,13 @@ class Array(Node):
             (xmin, ymin, xmax, ymax) in `crs`. By default, the whole array.
         size
             (width, height) in pixels. The result is at most twice that per side.
-        select
-            An index along the other dimensions; 0 for those not named.
+        select, at
+            One index or value along each of the other dimensions; index 0 for those not named.
+            Along y and x, or as ``"lon"`` and ``"lat"``, they crop the view.
         crs
             Reproject to this CRS, by nearest neighbour.
+        units, reading
+            As in `read`.
 
         Returns
         -------
@@ -288,28 +270,33 @@ class Array(Node):
         """
         from geozarr_explore.export.picture import picture_to_xarray
 
-        field = self._field
-        scene = make_scene(field, select, crs=crs, is_exact=True)
-        return picture_to_xarray(scene, scene.picture(make_viewport(field, bbox, size, scene.crs)))
+        scene = make_scene(
+            self._field, select, at=at, crs=crs, units=units, reading=reading, is_exact=True
+        )
+        viewport = make_viewport(
+            scene.field, scene.bounds if bbox is None else bbox, size, scene.crs
+        )
+        return picture_to_xarray(scene, scene.picture(viewport))
 
     def plot(
         self,
         *,
         select: Mapping[str, Any] | None = None,
+        at: Mapping[str, Any] | None = None,
         crs: Any = None,
         units: str | None = None,
         raw: bool = False,
         level: str | None = None,
         rgb: Any = None,
         tiles: bool | str = False,
-        reading: str | None = None,
+        reading: str | Packing | None = None,
         **options: Any,
     ) -> Any:
-        """A live map that reads only what is on screen; for a 1-D array, a line.
+        """A live map that reads only what is on screen; for a 1-D array or one place, a line.
 
         Parameters
         ----------
-        select, crs
+        select, at, crs
             As in `view`.
         units, reading
             As in `read`.
@@ -346,6 +333,7 @@ class Array(Node):
             self._field,
             options,
             select=select,
+            at=at,
             crs=crs,
             units=units,
             raw=raw,
@@ -377,14 +365,15 @@ class Array(Node):
         """
         from geozarr_explore.export.to_xarray import array_to_xarray
 
-        return array_to_xarray(self._catalog, self.path, chunks)
+        return array_to_xarray(self._catalog, self.path, chunks, self._by_hand)
+
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(other) and getattr(other, "_by_hand", None) is self._by_hand
+
+    __hash__ = Node.__hash__
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{dim}: {size}" for dim, size in sizes_of(self._field).items())
         types = " → ".join(dict.fromkeys(map(str, (self.stored_dtype, self.dtype))))
         units = f" [{self.units}]" if self.units else ""
         return printable(f"<Array {self.path} ({sizes}) {types}{units}>")
-
-
-def handle(catalog: Catalog, document: Document) -> Group | Array:
-    return (Array if document.kind == "array" else Group)(catalog, document)

@@ -1,0 +1,83 @@
+"""A variable that a user has placed, whatever its metadata says."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from geozarr_explore.catalog.coordinate import Coordinate
+from geozarr_explore.catalog.crs import SourcedCrs, implied_crs
+from geozarr_explore.catalog.geometries import Geometries
+from geozarr_explore.catalog.placement import Evidence
+from geozarr_explore.catalog.plane import CoordinatePair, Plane, claimed_plane
+from geozarr_explore.catalog.stored_array import StoredArray
+from geozarr_explore.catalog.variables import Variable, Variables
+from geozarr_explore.conventions.facts import Claim
+from geozarr_explore.model.lazy import lazy
+
+if TYPE_CHECKING:
+    from pyproj import CRS
+
+BY_HAND = "given by hand"
+
+
+@dataclass(frozen=True, eq=False)
+class ByHand:
+    """What a user gave: coordinates over the dimensions `plane`, a CRS, or both.
+
+    The coordinates are 1-D and named after their dimensions, or else lie over both of them.
+    """
+
+    coordinates: CoordinatePair | None = None
+    plane: tuple[str, str] | None = None
+    crs: CRS | None = None
+
+    def over(self, earlier: ByHand | None) -> ByHand:
+        """With what is not given here taken from an earlier placing."""
+        if earlier is None:
+            return self
+        if self.coordinates is None:
+            return replace(earlier, crs=self.crs)
+        return replace(self, crs=self.crs or earlier.crs)
+
+
+class VariableByHand(Variable):
+    """The same rules place it, on other evidence."""
+
+    def __init__(self, array: StoredArray, variables: Variables, by_hand: ByHand) -> None:
+        super().__init__(array, variables)
+        self.by_hand = by_hand
+        # What the catalog shares lives as long as the store, and these should not.
+        self._geometries = Geometries(array.limits)
+
+    @lazy
+    def declared_coordinates(self) -> list[Coordinate]:
+        """The store's own y and x give way to those that were given."""
+        given, declared = self.by_hand.coordinates, self.finder.declared()
+        if given is None:
+            return declared
+        plane = set(self.by_hand.plane or ())
+        return [*given, *(found for found in declared if plane.isdisjoint(found.dims))]
+
+    @lazy
+    def plane(self) -> Plane | None:
+        if self.by_hand.plane is not None:
+            return claimed_plane(self.array, Claim(self.by_hand.plane, self.array.path, BY_HAND))
+        own = self._variables.of(self.array.document).plane
+        return None if own is None else replace(own, is_spatial=True)
+
+    def _evidence(self, plane: Plane) -> Evidence:
+        given, crs = self.by_hand.coordinates, self.by_hand.crs
+        by_hand = None if crs is None else SourcedCrs(crs, BY_HAND)
+        if given is None:
+            return replace(super()._evidence(plane), crs=by_hand, geometries=self._geometries)
+        are_axes = len(given.x.dims) == 1
+        return Evidence(
+            plane=plane,
+            geometries=self._geometries,
+            # Longitudes and latitudes are that, even beside a projection that the store states.
+            crs=by_hand or implied_crs(given) or self.stated_crs,
+            axes=given if are_axes else None,
+            positions=None if are_axes else given,
+            coordinates=self.declared_coordinates,
+        )

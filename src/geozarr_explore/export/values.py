@@ -1,0 +1,39 @@
+"""Values that have been read, as a DataArray."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import xarray as xr
+from numpy.typing import NDArray
+
+from geozarr_explore.export.attributes import plain_attributes
+from geozarr_explore.export.variables import eager_variable, grid_mapping_variable
+from geozarr_explore.fields.whereabouts import Whereabouts
+from geozarr_explore.packing.time import parse_time_units
+
+#: These are in the stored unit, and would be wrong after a conversion or another reading.
+_IN_STORED_UNITS = ("units", "calendar", "actual_range")
+
+
+def values_to_xarray(
+    decoded: NDArray[Any],
+    dims: tuple[str, ...],
+    whereabouts: Whereabouts,
+    name: str,
+    attrs: Mapping[str, Any],
+    units: str | None,
+) -> xr.DataArray:
+    """`name` and `attrs` are those of the field that they were read from."""
+    coords = {}
+    for key, found in whereabouts.coordinates.items():
+        time = parse_time_units(str(found.attrs.get("units")), found.attrs.get("calendar"))
+        coords[key] = eager_variable(found.dims, found.values, plain_attributes(found.attrs), time)
+    kept = {k: v for k, v in plain_attributes(attrs).items() if k not in _IN_STORED_UNITS}
+    if units is not None:
+        kept["units"] = units
+    if whereabouts.crs is not None:
+        coords["spatial_ref"] = grid_mapping_variable(whereabouts.crs)
+        kept["grid_mapping"] = "spatial_ref"
+    return xr.DataArray(decoded, coords, dims, name or None, kept)
