@@ -21,10 +21,16 @@ _BY_CAPITALS = {symbol.upper(): symbol for symbol in _SYMBOLS.split()}
 #: Beside lower-case letters these are what they say: siemens, gauss, henry and debye.
 _AMONG_CAPITALS = {"S": "s", "G": "g", "H": "h", "D": "day"}
 #: Slips of one letter, which as written are unknown or absurd: "pa" is a picoyear.
-_MISCASED = {"Kg": "kg", "Km": "km", "pa": "Pa", "hpa": "hPa", "Hpa": "hPa", "HPa": "hPa"} | {
+_MISCASED = {
+    "Kg": "kg",
+    "Km": "km",
+    "Mb": "mb",
+    "pa": "Pa",
+    "hpa": "hPa",
+    "Hpa": "hPa",
+    "HPa": "hPa",
     "kpa": "kPa",
     "KPa": "kPa",
-    "Mb": "mb",
 }
 _MEGA_OR_MILLI = {"MPA": "Pa", "MHZ": "Hz", "MS": "s"}
 

@@ -68,7 +68,8 @@ def _valid_range_describes_data(recipe: Recipe) -> bool:
     valid = recipe.valid
     if valid is None or valid.stage != "stored" or valid.low is None or valid.high is None:
         return False
-    return bool(max(abs(valid.low), abs(valid.high)) < 0.49 * type_range(recipe.code_dtype).high)
+    # Half, since an unsigned type often has the bounds of the signed one.
+    return bool(max(abs(valid.low), abs(valid.high)) < type_range(recipe.code_dtype).high // 2)
 
 
 def _below_absolute_zero(recipe: Recipe) -> str | None:

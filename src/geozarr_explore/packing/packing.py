@@ -221,8 +221,7 @@ class Packing:
         ``encoding``, ``"fixedscaleoffset"`` a v2 filter, and the others their parameters.
 
         The codecs suit a float array whose fill value is NaN, sharded or not. They need a stored
-        value for NaN: without `nodata`, that is the lowest of a signed type, or the highest of an
-        unsigned one.
+        value for NaN: without `nodata`, that is the end of the type that decodes farther from 0.
         """
         if convention == "xarray":
             return writer_metadata.xarray_encoding(

@@ -21,7 +21,8 @@ _PHRASES = [
 ]
 # An amount of a substance, as in "kg C m-2": the C is carbon, not coulomb.
 _SPECIES = re.compile(
-    r"(?<![A-Za-z])([kmunµμGTPM]?g|[kmunµμ]?mol|[KMUTP]?G|[KMUN]?MOL|Kg)[ _]?\(?(CO2|CH4|O2|C|N)\)?(?![\w^-])"
+    r"(?<![A-Za-z])([kmunµμGTPM]?g|[kmunµμ]?mol|[KMUTP]?G|[KMUN]?MOL|Kg)"
+    r"[ _]?\(?(CO2|CH4|O2|C|N)\)?(?![\w^-])"
 )
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−", "0123456789-+-", "[]")
 _TOKEN = re.compile(

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from geozarr_explore.packing.casting import type_range
+from geozarr_explore.packing.casting import cast, type_range
 from geozarr_explore.packing.differences import without_delta
 from geozarr_explore.packing.formulas import Number
 
@@ -24,10 +24,12 @@ def zarr_codecs(
     casting = {"data_type": dtype.name, **settings}
     if nodata is None and dtype.kind != "f":
         # The fill value passes through the codecs, and no integer is NaN unless one is chosen.
-        limits = type_range(dtype)
-        nodata = limits.low if dtype.kind == "i" else limits.high
+        # The end of the type that decodes farther from 0 is the less likely to hold data.
+        nodata = max(
+            type_range(dtype), key=lambda end: abs(end / scaling["scale"] + scaling["offset"])
+        )
     if nodata is not None and math.isfinite(nodata):
-        zeros = [] if "out_of_range" in settings else _zeros_that_do_not_fit(dtype, **scaling)
+        zeros = _zeros_that_do_not_fit(dtype, settings, **scaling)
         casting["scalar_map"] = {
             "encode": [[value, nodata] for value in ("NaN", *zeros)],
             "decode": [[nodata, "NaN"]],
@@ -38,7 +40,9 @@ def zarr_codecs(
     ]
 
 
-def _zeros_that_do_not_fit(dtype: np.dtype[Any], *, scale: float, offset: float) -> list[float]:
+def _zeros_that_do_not_fit(
+    dtype: np.dtype[Any], settings: Mapping[str, Any], *, scale: float, offset: float
+) -> list[float]:
     """What 0 is scaled to in a float64 and a float32 array, where `dtype` cannot hold that.
 
     zarr tries the codecs of a shard on 0, whatever the fill value. To store that one number as
@@ -46,10 +50,13 @@ def _zeros_that_do_not_fit(dtype: np.dtype[Any], *, scale: float, offset: float)
     """
     with np.errstate(all="ignore"):
         scaled = [float(-real(offset) * real(scale)) for real in (np.float64, np.float32)]
-    limits = type_range(dtype)
-    return [
-        zero for zero in dict.fromkeys(scaled) if math.isfinite(zero) and not limits.includes(zero)
-    ]
+    refused = []
+    for zero in filter(math.isfinite, dict.fromkeys(scaled)):
+        try:
+            cast(np.array([zero]), dtype, **settings)
+        except ValueError:
+            refused.append(zero)
+    return refused
 
 
 def xarray_encoding(
