@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import json
+import math
 import re
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
+from geozarr_explore.geometry.grid_mappings import FALSE_ORIGIN, read_grid_mapping
+from geozarr_explore.geometry.mapping_parameters import Doubt, ParameterError
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -17,8 +22,27 @@ GEOGRAPHIC_ATTRIBUTES = {
     "X": {"units": "degrees_east", "standard_name": "longitude"},
     "Y": {"units": "degrees_north", "standard_name": "latitude"},
 }
-_ELLIPSOID_KEYS = ("earth_radius", "semi_major_axis", "reference_ellipsoid_name")
+#: UDUNITS' names for the units of EPSG.
+_UNIT_NAMES = {"metre": "m", "kilometre": "km", "foot": "foot", "US survey foot": "US_survey_foot"}
+#: By their codes in EPSG.
+_OBLIQUE_MERCATOR_TERMS = {
+    "8811": "latitude_of_projection_origin",
+    "8812": "longitude_of_projection_origin",
+    "8813": "azimuth_of_central_line",
+    "8815": "scale_factor_at_projection_origin",
+    "8816": "false_easting",
+    "8817": "false_northing",
+}
 _INIT_CODE = re.compile(r"\s*\+?init=(epsg:\d+)(\s+\+?(no_defs(=True)?|type=crs))*\s*", re.I)
+
+
+@dataclass(frozen=True)
+class ParsedCrs:
+    """A CRS, with the `doubts` about a grid mapping; or None, with the `fault` if it is known."""
+
+    crs: CRS | None
+    doubts: tuple[Doubt, ...] = ()
+    fault: str = ""
 
 
 @cache
@@ -31,35 +55,69 @@ def wgs84() -> CRS:
 
 def is_true_lat_lon(crs: CRS) -> bool:
     """Whether a CRS is in degrees, and not about a rotated pole."""
-    return bool(crs.is_geographic and not crs.is_derived)
+    return bool(crs.is_geographic and not _horizontal(crs).is_derived)
+
+
+def is_northing_first(crs: CRS) -> bool:
+    """Whether the CRS's own order of axes is y and then x."""
+    if len(crs.axis_info) < 2:
+        return False
+    first, second = crs.axis_info[:2]
+    if first.direction == second.direction:
+        # At a pole both axes run north, or both south.
+        return bool(first.name.lower().startswith("northing"))
+    return (first.direction, second.direction) == ("north", "east")
+
+
+def satellite_height(crs: CRS) -> float | None:
+    """In metres, if the CRS is the view from a geostationary satellite."""
+    operation = _horizontal(crs).coordinate_operation
+    for term in operation.params if operation else ():
+        if term.name.lower() == "satellite height":
+            return float(term.value) * term.unit_conversion_factor
+    return None
+
+
+def _horizontal(crs: CRS) -> CRS:
+    """Without a vertical part, or a shift to another datum."""
+    if crs.is_compound:
+        return _horizontal(crs.sub_crs_list[0])
+    if crs.is_bound and crs.source_crs is not None:
+        return _horizontal(crs.source_crs)
+    return crs
 
 
 def parse_crs(value: Any) -> CRS | None:
     """A code, WKT, PROJJSON, or the attributes of a CF grid mapping; None if it is invalid."""
+    return examine_crs(value).crs
+
+
+def examine_crs(value: Any) -> ParsedCrs:
+    """The same as `parse_crs`, with what there is to report."""
     return _parse_json(json.dumps(value, sort_keys=True, default=str))
 
 
 @lru_cache(maxsize=256)
-def _parse_json(text: str) -> CRS | None:
+def _parse_json(text: str) -> ParsedCrs:
     from pyproj import CRS
 
     value = json.loads(text)
     try:
         if isinstance(value, dict) and "grid_mapping_name" in value:
             return _from_grid_mapping(value)
-        return CRS.from_user_input(_as_code(value))
+        return ParsedCrs(CRS.from_user_input(_as_code(value)))
+    except ParameterError as error:
+        return ParsedCrs(None, fault=str(error))
     except Exception:
         # For metadata of the wrong shape, pyproj raises errors of many types beside its own.
-        return None
+        return ParsedCrs(None)
 
 
-def _from_grid_mapping(attrs: dict[str, Any]) -> CRS:
-    from pyproj import CRS
-
-    has_ellipsoid = any(key in attrs for key in _ELLIPSOID_KEYS)
-    if attrs["grid_mapping_name"] == "latitude_longitude" and not has_ellipsoid:
-        return wgs84()
-    return CRS.from_cf(attrs)
+def _from_grid_mapping(attrs: dict[str, Any]) -> ParsedCrs:
+    if wkt := attrs.get("crs_wkt") or attrs.get("spatial_ref"):
+        return examine_crs(wkt)
+    mapping = read_grid_mapping(attrs)
+    return ParsedCrs(None) if mapping is None else ParsedCrs(mapping.crs, mapping.doubts)
 
 
 def _as_code(value: Any) -> Any:
@@ -78,7 +136,9 @@ def describe_crs(crs: CRS) -> str:
     """Its code and name, such as "EPSG:4326 (WGS 84)"; without a code, the name alone."""
     name = crs.name
     if name in ("undefined", "unknown"):
-        name = crs.coordinate_operation.method_name if crs.coordinate_operation else crs.type_name
+        plain = _horizontal(crs)
+        operation = plain.coordinate_operation
+        name = operation.method_name if operation else plain.type_name
     code = crs.to_authority(min_confidence=90)
     return f"{':'.join(code)} ({name})" if code else str(name)
 
@@ -125,31 +185,74 @@ def _slack(crs: CRS) -> float:
 
 @lru_cache(maxsize=64)
 def cf_attributes(crs: CRS) -> dict[str, Any]:
-    """The CRS as the attributes of a CF grid mapping; WKT alone where CF has no words for it."""
-    if _is_skewed_mercator(crs):
-        return {"crs_wkt": crs.to_wkt()}
-    return dict(crs.to_cf())
+    """The CRS as the attributes of a CF grid mapping; WKT alone where CF has no words for it.
+
+    A false origin is in the unit of the CRS, which the axes beside it must have too.
+    """
+    wkt_alone = {"crs_wkt": crs.to_wkt()}
+    try:
+        attrs = _as_in_appendix_f(_oblique_mercator(crs) or crs.to_cf()) | wkt_alone
+    except KeyError:
+        return wkt_alone  # Terms are looked for by names and codes that not every CRS has.
+    return attrs if _parameters_agree(attrs, crs) else wkt_alone
 
 
-def _is_skewed_mercator(crs: CRS) -> bool:
-    """CF's oblique_mercator has no parameter for this angle, and means 90 degrees."""
-    horizontal = crs.sub_crs_list[0] if crs.is_compound else crs
-    projected = horizontal.source_crs if horizontal.is_bound else horizontal
-    operation = projected.coordinate_operation if projected else None
-    if operation is None:
+def _oblique_mercator(crs: CRS) -> dict[str, Any] | None:
+    """pyproj warns on writing these, at angles of the grid that differ between its releases."""
+    operation = _horizontal(crs).coordinate_operation
+    if operation is None or crs.geodetic_crs is None or "Hotine" not in operation.method_name:
+        return None
+    by_code = {term.code: term.value for term in operation.params}
+    terms = {key: by_code[code] for code, key in _OBLIQUE_MERCATOR_TERMS.items()}
+    return crs.geodetic_crs.to_cf() | terms | {"grid_mapping_name": "oblique_mercator"}
+
+
+def _as_in_appendix_f(written: dict[str, Any]) -> dict[str, Any]:
+    """pyproj leaves out two origins that CF requires, and gives Mercator both alternatives."""
+    attrs, name = dict(written), written.get("grid_mapping_name")
+    parallel = attrs.get("standard_parallel")
+    if name == "polar_stereographic" and parallel is not None:
+        attrs.setdefault("latitude_of_projection_origin", math.copysign(90, parallel))
+    if name == "lambert_conformal_conic":
+        attrs.setdefault("latitude_of_projection_origin", parallel)
+    if name == "mercator" and "scale_factor_at_projection_origin" in attrs:
+        attrs.pop("standard_parallel", None)
+    return attrs
+
+
+def _parameters_agree(attrs: dict[str, Any], crs: CRS) -> bool:
+    """Whether they put points where the CRS does. pyproj drops scales, and leaves grads."""
+    from pyproj.exceptions import ProjError
+
+    if "grid_mapping_name" not in attrs:
+        return True
+    # The numbers say it all, and looking names up is slow.
+    numbers = {key: attrs[key] for key in attrs if not key.endswith(("_name", "_wkt"))}
+    unit = 1.0 if crs.is_geographic else crs.axis_info[0].unit_conversion_factor
+    numbers |= {key: attrs[key] * unit for key in FALSE_ORIGIN if key in attrs}
+    read_back = parse_crs(numbers | {"grid_mapping_name": attrs["grid_mapping_name"]})
+    if read_back is None:
         return False
-    return any("Skew Grid" in term.name and float(term.value) != 90 for term in operation.params)
+    try:
+        meant, said = np.multiply(_graticule(_horizontal(crs)), unit), _graticule(read_back)
+    except ProjError:
+        return False
+    return bool(np.allclose(meant, said, rtol=1e-9, atol=_slack(crs)))
 
 
 @lru_cache(maxsize=64)
 def axis_attributes(crs: CRS | None, direction: str) -> dict[str, Any]:
     """The CF attributes of the "X" or "Y" axis of a CRS."""
-    if crs is not None and is_true_lat_lon(crs):
-        return {"axis": direction, **GEOGRAPHIC_ATTRIBUTES[direction]}
-    if crs is not None and crs.is_projected:
+    if crs is None or not (crs.is_projected or crs.is_geographic):
+        return {"axis": direction}
+    axis = crs.axis_info[0]
+    if is_true_lat_lon(crs):
+        in_grads = {"units": "grade"} if axis.unit_name == "grad" else {}
+        return {"axis": direction, **GEOGRAPHIC_ATTRIBUTES[direction], **in_grads}
+    if crs.is_projected:
         return {
             "axis": direction,
-            "units": crs.axis_info[0].unit_name.replace("metre", "m"),
+            "units": _UNIT_NAMES.get(axis.unit_name, f"{axis.unit_conversion_factor:.15g} m"),
             "standard_name": f"projection_{direction.lower()}_coordinate",
         }
     return {"axis": direction}
