@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, final
+from typing import TYPE_CHECKING, final
 
 from geozarr_explore.catalog.arrays import Arrays
-from geozarr_explore.catalog.axis_units import is_in_kilometres
+from geozarr_explore.catalog.axis_units import unit_factor
 from geozarr_explore.catalog.coordinate import Coordinate
+from geozarr_explore.catalog.coordinates import CoordinateFinder
+from geozarr_explore.catalog.directions import direction_of
 from geozarr_explore.catalog.plane import CoordinatePair
 from geozarr_explore.catalog.stored_array import StoredArray
 from geozarr_explore.conventions.cf import GRID_MAPPING_KEYS
 from geozarr_explore.conventions.convention import NodeFacts
 from geozarr_explore.conventions.facts import Claim
 from geozarr_explore.geometry.crs import is_true_lat_lon, parse_crs, wgs84
-from geozarr_explore.model.numbers import finite_numbers
+from geozarr_explore.geometry.grid_mappings import FALSE_ORIGIN
+from geozarr_explore.geometry.mapping_parameters import parameter_numbers
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
-_FALSE_ORIGIN = ("false_easting", "false_northing")
-_EARTH_CIRCUMFERENCE_KM = 40_000
+_EARTH_CIRCUMFERENCE = 40_000_000
 
 
 @final
@@ -37,9 +39,29 @@ def stated_crs(array: StoredArray, x_axis: Coordinate | None, arrays: Arrays) ->
     scopes = [*array.scopes, *(array.base.scopes if array.base else ())]
     for scope in scopes:
         for claim in crs_claims(scope, arrays):
-            if (crs := parse_crs(_with_origin_in_metres(claim.value, x_axis))) is not None:
+            if (crs := crs_on_axes(claim, array, x_axis, arrays)) is not None:
                 return SourcedCrs(crs, claim.where)
     return None
+
+
+def crs_on_axes(
+    claim: Claim, array: StoredArray, x_axis: Coordinate | None, arrays: Arrays
+) -> CRS | None:
+    """What a claim means for an array, since CF gives a false origin in the unit of each axis."""
+    crs = parse_crs(claim.value)
+    is_parameters = isinstance(claim.value, dict) and "grid_mapping_name" in claim.value
+    if crs is None or not crs.is_projected or not is_parameters or x_axis is None:
+        return crs
+    written = [(parameter_numbers(claim.value.get(key)) or [0.0])[0] for key in FALSE_ORIGIN]
+    if not any(written):
+        return crs
+
+    axes = (x_axis, _y_axis(array, arrays) or x_axis)
+    metres = [at * unit_factor(axis, crs) for at, axis in zip(written, axes, strict=True)]
+    # A false origin that would be more than once round the Earth is in metres already.
+    if metres == written or max(map(abs, metres)) >= _EARTH_CIRCUMFERENCE:
+        return crs
+    return parse_crs(claim.value | dict(zip(FALSE_ORIGIN, metres, strict=True)))
 
 
 def implied_crs(axes: CoordinatePair | None) -> SourcedCrs | None:
@@ -97,12 +119,8 @@ def grid_mapping(node: NodeFacts, arrays: Arrays) -> StoredArray | None:
     return None
 
 
-def _with_origin_in_metres(value: Any, x_axis: Coordinate | None) -> Any:
-    """CF gives a false origin in the unit of the axes, and pyproj takes it in metres."""
-    if not isinstance(value, dict) or x_axis is None or not is_in_kilometres(x_axis):
-        return value
-    origin = finite_numbers([value.get(key, 0) for key in _FALSE_ORIGIN])
-    # A false origin that would be more than once round the Earth is in metres already.
-    if origin is None or not 0 < max(map(abs, origin)) < _EARTH_CIRCUMFERENCE_KM:
-        return value
-    return value | {key: km * 1000 for key, km in zip(_FALSE_ORIGIN, origin, strict=True)}
+def _y_axis(array: StoredArray, arrays: Arrays) -> Coordinate | None:
+    for found in CoordinateFinder(array, arrays).declared():
+        if found.is_axis and direction_of(found.name, found.attrs) == "Y":
+            return found
+    return None

@@ -3,31 +3,66 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
+from geozarr_explore.catalog.axis_units import is_convertible
 from geozarr_explore.catalog.catalog import Catalog
-from geozarr_explore.catalog.crs import claims_as_grid_mapping, crs_claims, implied_crs
+from geozarr_explore.catalog.crs import claims_as_grid_mapping, crs_claims, crs_on_axes, implied_crs
 from geozarr_explore.catalog.directions import direction_of, geographic_direction
 from geozarr_explore.catalog.roles import DATA
 from geozarr_explore.conventions.convention import NodeFacts
 from geozarr_explore.conventions.facts import Claim
-from geozarr_explore.geometry.crs import describe_crs, parse_crs, same_crs
+from geozarr_explore.geometry.crs import (
+    describe_crs,
+    examine_crs,
+    is_true_lat_lon,
+    parse_crs,
+    same_crs,
+)
+from geozarr_explore.model import paths
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.finding import Finding, Severity
 from geozarr_explore.model.text import quote
 
+if TYPE_CHECKING:
+    from pyproj import CRS
+
 
 def crs_sound(catalog: Catalog, document: Document) -> Iterator[Finding]:
-    """Invalid CRSs that a node states, and the first contradiction among the valid ones."""
+    """CRSs that are invalid or doubtful, or that contradict each other or the node's axes."""
+    claims = _all_crs_claims(catalog, catalog.nodes.facts(document))
+    for claim in claims:
+        yield from _of_claim(claim)
+    yield from _first_contradiction(catalog, document, claims)
+    if document.kind == "array":
+        yield from _axis_units(catalog, document)
+
+
+def _of_claim(claim: Claim) -> Iterator[Finding]:
+    parsed = examine_crs(claim.value)
+    if parsed.fault:
+        message = f"The grid mapping {claim.path} {parsed.fault}, so it gives no CRS."
+        fix = "Give the parameters that CF's appendix F lists for it, or crs_wkt."
+        yield Finding("crs-invalid", "error", claim.path, message, fix, claim.attribute)
+    elif parsed.crs is None:
+        message = f"{claim.where} is {quote(claim.value, 60)}, which PROJ does not know as a CRS."
+        fix = 'Give a code such as "EPSG:32633", or complete WKT2.'
+        yield Finding("crs-invalid", "error", claim.path, message, fix, claim.attribute)
+    for doubt in parsed.doubts:
+        message = f"The grid mapping {claim.path} {doubt.what}."
+        at = paths.pointer("attributes", doubt.key)
+        yield Finding(doubt.code, "warning", claim.path, message, doubt.fix, at)
+
+
+def _first_contradiction(
+    catalog: Catalog, document: Document, claims: list[Claim]
+) -> Iterator[Finding]:
     used = None
-    for claim in _all_crs_claims(catalog, catalog.nodes.facts(document)):
-        crs = parse_crs(claim.value)
+    for claim in claims if len(claims) > 1 else ():
+        crs = _as_meant(catalog, document, claim)
         if crs is None:
-            message = (
-                f"{claim.where} is {quote(claim.value, 60)}, which PROJ does not know as a CRS."
-            )
-            fix = 'Give a code such as "EPSG:32633", or complete WKT2.'
-            yield Finding("crs-invalid", "error", claim.path, message, fix, claim.attribute)
-        elif used is None:
+            continue
+        if used is None:
             used, used_claim = crs, claim
         elif not same_crs(used, crs):
             message = (
@@ -38,6 +73,40 @@ def crs_sound(catalog: Catalog, document: Document) -> Iterator[Finding]:
             fix = "Remove the wrong one."
             yield Finding("crs-conflict", "error", document.path, message, fix, at)
             return
+
+
+def _as_meant(catalog: Catalog, document: Document, claim: Claim) -> CRS | None:
+    if document.kind != "array":
+        return parse_crs(claim.value)
+    variable = catalog.variables.of(document)
+    axes = variable.declared_axes
+    return crs_on_axes(claim, variable.array, None if axes is None else axes.x, catalog.arrays)
+
+
+def _axis_units(catalog: Catalog, document: Document) -> Iterator[Finding]:
+    """Axes whose numbers are taken to be in the unit of the CRS, although they name another."""
+    variable = catalog.variables.of(document)
+    plane, axes = variable.plane, variable.declared_axes
+    if plane is None or not plane.is_spatial or axes is None:
+        return
+    sourced = variable.stated_crs or implied_crs(axes)
+    if sourced is None:
+        return
+    crs = sourced.crs
+    if variable.positions is not None and is_true_lat_lon(crs) and not axes.is_lat_lon:
+        return  # The CRS is that of the positions.
+    unfit = [axis for axis in axes if not is_convertible(axis, crs)]
+    if not unfit or catalog.roles.in_group(document) != DATA:
+        return
+
+    path = document.path
+    which = " and ".join(f"{axis.name} in {quote(axis.units)}" for axis in unfit)
+    message = (
+        f"{path} has {which}, which cannot be converted to the {crs.axis_info[0].unit_name} of its "
+        f"CRS, {describe_crs(crs)}. The numbers are taken as they are, so it may be misplaced."
+    )
+    fix = 'Give each axis a unit that UDUNITS knows, such as "m" or "degrees", or correct the CRS.'
+    yield Finding("crs-conflict", "warning", path, message, fix)
 
 
 def _all_crs_claims(catalog: Catalog, node: NodeFacts) -> list[Claim]:
