@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from geozarr_explore.conventions.convention import Convention, NodeFacts
-from geozarr_explore.conventions.facts import LevelClaim, Link, TransformClaim
+from geozarr_explore.conventions.facts import LevelClaim, Link
+from geozarr_explore.conventions.tile_matrices import TileMatrixSet
 from geozarr_explore.model.numbers import finite_numbers
 
 _AT = "/attributes/multiscales"
@@ -109,24 +110,15 @@ def _tile_matrices(node: NodeFacts, pyramid: dict[str, Any]) -> Iterator[LevelCl
                 link = Link(node.path, f"{_AT}/{key}", name, "level", "layout")
                 yield LevelClaim(link, resampling=resampling)
         return
-    crs = tiles.get("crs") or tiles.get("supportedCRS")
-    if crs := (crs.get("uri") or crs.get("wkt") if isinstance(crs, dict) else crs):
-        node.set_crs(crs, f"{at}/crs")
-    axes = tiles.get("orderedAxes")
-    is_y_first = isinstance(axes, list) and str(axes[:1]).lower().startswith(
-        ("['lat", "['y", "['n")
-    )
-    matrices = tiles.get("tileMatrices")
-    for index, matrix in enumerate(matrices if isinstance(matrices, list) else ()):
-        here = f"{at}/tileMatrices/{index}"
-        if asset := _link(node, matrix, here, "level", "id"):
-            cell = finite_numbers([matrix.get("cellSize")])
-            origin = finite_numbers(matrix.get("pointOfOrigin"), 2)
-            transform = None
-            if cell and origin and cell[0] > 0:
-                x, y = origin[::-1] if is_y_first else origin
-                step = cell[0] if matrix.get("cornerOfOrigin") == "bottomLeft" else -cell[0]
-                transform = TransformClaim((cell[0], 0, x, 0, step, y), node.path, here)
+    matrix_set = TileMatrixSet(node, tiles, at)
+    if matrix_set.written_crs:
+        node.set_crs(matrix_set.written_crs, f"{at}/crs")
+    # Version 1.0 of the standard has "tileMatrix" and "identifier".
+    key = "tileMatrices" if "tileMatrices" in tiles else "tileMatrix"
+    for index, matrix in enumerate(tiles[key] if isinstance(tiles.get(key), list) else ()):
+        here = f"{at}/{key}/{index}"
+        if asset := _link(node, matrix, here, "level", "id", "identifier"):
+            transform = matrix_set.transform(matrix, here)
             yield LevelClaim(asset, tile_transform=transform, resampling=resampling)
 
 
