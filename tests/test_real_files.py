@@ -51,14 +51,18 @@ def test_values_and_dates_are_xarrays(file):
     for name, variable in dataset.variables.items():
         values = store[name].read()
         assert values.dims == variable.dims
-        if "flag_values" not in variable.attrs and variable.dtype.kind in "iufMO":
-            assert_array_equal(
-                values.decoded.tolist(), variable.values.astype(values.decoded.dtype).tolist(), name
-            )
+        if variable.dtype.kind == "M":
+            # Dates are kept to the microsecond here, and to the nanosecond in xarray.
+            assert np.abs(values.decoded - variable.values).max() <= np.timedelta64(1, "us"), name
+        else:
+            assert_array_equal(values.decoded, variable.values, name)
 
 
-def test_nothing_is_called_an_error(file):
-    assert codes(file[2].check(deep=True), "error") == set()
+def test_nothing_is_called_an_error_that_is_none(file):
+    name, _, store = file
+    # NEMO names a cell measure that is neither in the file nor among its external_variables.
+    expected = {"ref-broken"} if name.startswith("nemo") else set()
+    assert codes(store.check(deep=True), "error") == expected
 
 
 def test_each_date_as_text_finds_its_own_step(file):
@@ -79,7 +83,7 @@ def test_the_centre_of_a_cell_gives_that_cells_values(file):
     variable, x, y, crs = MAPS[name]
     ys, xs = xr.broadcast(dataset[y], dataset[x])
     has_value = dataset[variable].notnull().any(set(dataset[variable].dims) - set(ys.dims))
-    cells = np.argwhere((has_value & ys.notnull()).transpose(*ys.dims).values)
+    cells = np.argwhere((has_value & (abs(ys) < 1e30)).transpose(*ys.dims).values)
     chosen = np.random.default_rng(0).permutation(cells)[:300].T
     points = {dim: xr.DataArray(at, dims="point") for dim, at in zip(ys.dims, chosen, strict=True)}
     lon, lat = xs.isel(points).values, ys.isel(points).values

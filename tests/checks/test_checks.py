@@ -14,6 +14,8 @@ from tests.stores import array, codes, placed
 
 ROOT = Path(__file__).parents[2]
 DEEP = {
+    "axis-unordered",
+    "valid-range-hides-data",
     "chunk-unreadable",
     "consolidated-stale",
     "deep-sample",

@@ -210,3 +210,9 @@ def test_rioxarray_finds_axes_with_unusual_names(write, by):
     v = gx.open(write(nodes | {"v": array(np.ones((2, 3)), ["line", "sample"], attrs)}))["v"]
     rio = v.to_xarray().rio
     assert (rio.y_dim, rio.x_dim, rio.bounds()) == ("line", "sample", (0, 80, 30, 100))
+
+
+def test_uneven_axes_in_kilometres_are_given_in_the_unit_of_the_crs(write):
+    nodes = {dim: array([1.0, 2, 4], dim, {"units": "km"}) for dim in "yx"}
+    v = gx.open(write(nodes | {"v": array(np.ones((3, 3)), "yx", {"proj:epsg": 32633})}))["v"]
+    assert (v.to_xarray().x.values.tolist(), v.to_xarray().y.units) == ([1000, 2000, 4000], "m")

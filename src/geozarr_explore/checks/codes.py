@@ -4,6 +4,8 @@ CODES = frozenset(
     {
         "absent-or-denied",
         "attribute-type",
+        "axis-unordered",
+        "bbox-mismatch",
         "chunk-unreadable",
         "chunks-large",
         "chunks-small",
@@ -43,5 +45,6 @@ CODES = frozenset(
         "transform-shape-mismatch",
         "unit-unknown",
         "valid-range-decoded",
+        "valid-range-hides-data",
     }
 )

@@ -11,6 +11,7 @@ import numpy as np
 import xarray as xr
 from xarray.indexes import RangeIndex
 
+from geozarr_explore.catalog.axis_units import unit_factor
 from geozarr_explore.catalog.coordinate import Coordinate, axis_among
 from geozarr_explore.catalog.dimensions import UNNAMED
 from geozarr_explore.catalog.readable import Readable
@@ -28,8 +29,9 @@ UNREADABLE = (StoreError, PackingError, LimitError)
 #: A longer regular axis keeps its start and step, in a `RangeIndex`.
 _LONGEST_INDEX = 2**22
 
-_KNOWN_TO_RIOXARRAY = (("y", "x"), ("latitude", "longitude"))
-_STANDARD_NAMES_KNOWN = (
+#: rioxarray finds y and x by these, or else by the attribute ``axis``.
+_KNOWN_NAMES = (("y", "x"), ("latitude", "longitude"))
+_KNOWN_STANDARD_NAMES = (
     "longitude",
     "latitude",
     "projection_x_coordinate",
@@ -41,23 +43,22 @@ Renamed = dict[str, str]
 
 
 def with_plane_axes(field: Field, coordinates: list[Coordinate]) -> list[Coordinate]:
-    """With y and x such that rioxarray finds them: by their names, or else by ``axis``."""
+    """With y and x in the unit of the CRS, and such that rioxarray finds them."""
     placement = field.placement
-    if placement is None or not placement.is_placed or placement.plane.dims in _KNOWN_TO_RIOXARRAY:
+    if placement is None or not placement.is_placed or placement.geometry.upright_axes is None:
         return coordinates
-    geometry, marked = placement.geometry, list(coordinates)
-    if geometry.upright_axes is None:
-        return coordinates
-    for direction, dim, axis in zip("YX", placement.plane.dims, geometry.upright_axes, strict=True):
+    crs, dims, result = placement.geometry.crs, placement.plane.dims, list(coordinates)
+    for direction, dim, axis in zip("YX", dims, placement.geometry.upright_axes, strict=True):
         own = axis_among(coordinates, dim)
-        if own is not None and own.attrs.get("standard_name") in _STANDARD_NAMES_KNOWN:
-            continue
-        if own is not None:
-            marked[marked.index(own)] = replace(own, attrs={**own.attrs, "axis": direction})
-        else:
-            attrs = axis_attributes(geometry.crs, direction)
-            marked.append(Coordinate(dim, (dim,), attrs, placement.source, listed=axis.centres()))
-    return marked
+        if own is None or unit_factor(own, crs) != 1:
+            attrs = axis_attributes(crs, direction)
+            result = [coordinate for coordinate in result if coordinate is not own]
+            result.append(Coordinate(dim, (dim,), attrs, placement.source, listed=axis.centres()))
+        elif (
+            dims not in _KNOWN_NAMES and own.attrs.get("standard_name") not in _KNOWN_STANDARD_NAMES
+        ):
+            result[result.index(own)] = replace(own, attrs={**own.attrs, "axis": direction})
+    return result
 
 
 class CoordinateWriter:

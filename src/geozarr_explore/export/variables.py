@@ -15,6 +15,7 @@ from geozarr_explore.conventions.cf import GRID_MAPPING_KEYS
 from geozarr_explore.export.attributes import packing_attributes, packing_encoding, plain_attributes
 from geozarr_explore.export.lazy_array import CellsArray, Form
 from geozarr_explore.geometry.crs import cf_attributes
+from geozarr_explore.geometry.grid_mappings import PARAMETER_KEYS
 from geozarr_explore.packing.time import TimeUnits
 
 if TYPE_CHECKING:
@@ -69,6 +70,8 @@ def grid_mapping_variable(
     attrs = {} if written is None else plain_attributes(written.attrs)
     attrs = {key: value for key, value in attrs.items() if key not in GRID_MAPPING_KEYS}
     if crs is not None:
+        # A parameter that was overruled in reading must not stand beside the CRS that was read.
+        attrs = {key: value for key, value in attrs.items() if key not in PARAMETER_KEYS}
         attrs |= cf_attributes(crs)
         attrs["spatial_ref"] = attrs["crs_wkt"]
     if transform is not None:

@@ -73,6 +73,9 @@ def _packing(writer: Writer, field: Any, counts: Any) -> None:
     )
     writer.array("packing/decoded_range", kelvin, "yx", {**cf, "valid_range": [185.16, 331.16]})
     writer.array(
+        "packing/narrow_range", field, "yx", {"valid_min": float(np.percentile(field, 90))}
+    )
+    writer.array(
         "packing/text_scale",
         kelvin,
         "yx",
@@ -101,6 +104,9 @@ def _placement(writer: Writer, counts: Any) -> None:
     mistakes = {
         "gdal_order": _placed(spatial_transform=[500000, 10, 0, 4000000, 0, -10]),
         "other_shape": _placed(spatial_shape=[10980, 10980]),
+        "bbox_of_centres": _placed(
+            spatial_bbox=[500005, 4000005 - 10 * _SIZE, 499995 + 10 * _SIZE, 3999995]
+        ),
         "no_crs": _placed(proj_code=None),
         "invalid_crs": _placed(proj_code="EPSG:0"),
         "two_crss": _placed(proj_wkt2=CRS("EPSG:32632").to_wkt()),
@@ -141,6 +147,9 @@ def _structure(writer: Writer, counts: Any) -> None:
             f"structure/{name}", counts, "yx", {"scale_factor": 0.01} if name == "stale" else {}
         )
     writer.array("structure/no_dimensions", counts, None)
+    writer.array(
+        "structure/time", np.array([0.0, 2, 1]), ["time"], {"units": "days since 2020-01-01"}
+    )
     writer.array("structure/shorter", counts[:10], "yx")
     nothing = counts[:0, :0]
     writer.array(

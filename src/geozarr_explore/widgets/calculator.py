@@ -12,6 +12,7 @@ from geozarr_explore.model.indices import cell_key
 from geozarr_explore.model.numbers import as_number
 from geozarr_explore.packing import calculator
 from geozarr_explore.packing.casting import OUT_OF_RANGE, ROUNDING
+from geozarr_explore.packing.differences import with_delta
 from geozarr_explore.packing.digits import stored_text
 from geozarr_explore.packing.formulas import FORMULAS
 from geozarr_explore.packing.packing import Packing
@@ -34,7 +35,8 @@ class CalculatorPanel(Panel):
         if isinstance(node, Array) and node.packing is not None:
             packing, origin = node.packing, f"Filled in from {node.path}."
         elif isinstance(node, Array) and node.stored_dtype.kind in "iuf":
-            packing = Packing("cf", node.stored_dtype, node.units)
+            is_difference = self.field(node.path).decoder.recipe.is_difference
+            packing = Packing("cf", node.stored_dtype, with_delta(node.units, is_difference))
             origin = f"{node.path} is not packed. To see what packing would save, design one below."
         return {
             "form": calculator.form_of(packing) | self._example(node),
