@@ -15,7 +15,13 @@ from affine import Affine
 from geozarr_explore.catalog.axis_units import unit_factor
 from geozarr_explore.catalog.coordinate import Coordinate
 from geozarr_explore.catalog.plane import CoordinatePair, Plane
-from geozarr_explore.catalog.positions import Step, read_positions, sample_of, varying_dims
+from geozarr_explore.catalog.positions import (
+    Step,
+    read_positions,
+    read_vertices,
+    sample_of,
+    varying_dims,
+)
 from geozarr_explore.geometry.affine import AffineGeometry
 from geozarr_explore.geometry.axes import Floats, RegularAxis
 from geozarr_explore.geometry.edges import ROUNDING
@@ -80,7 +86,9 @@ class Geometries:
 
         def make() -> Geometry | None:
             numbers = read_positions(positions, plane, crs, {})
-            return None if numbers is None else from_positions(*numbers, crs)
+            if numbers is None:
+                return None
+            return from_positions(*numbers, crs, read_vertices(positions, plane, crs))
 
         return self._shared(key, crs, make)
 

@@ -13,10 +13,11 @@ from geozarr_explore.catalog.axis_units import unit_factor
 from geozarr_explore.catalog.coordinate import Coordinate
 from geozarr_explore.catalog.plane import CoordinatePair, Plane
 from geozarr_explore.geometry.axes import Floats
+from geozarr_explore.geometry.corners import Vertices
 from geozarr_explore.geometry.fillers import without_fillers
 from geozarr_explore.geometry.protocol import Geometry
 from geozarr_explore.model.errors import PackingError
-from geozarr_explore.model.indices import Indices
+from geozarr_explore.model.indices import Indices, whole_key
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -26,6 +27,9 @@ Step = Mapping[str, int]
 
 #: Of a grid with more cells than this, a sample holds only the first, middle and last rows.
 _SAMPLED_WHOLE = 2**20
+#: The stated corners of more cells than this are left unread: they cost four times the positions,
+#: and on so fine a grid the centres give nearly the same.
+_MOST_WITH_VERTICES = 2**18
 #: What float32 loses of a longitude, in degrees; and that on the ground, in metres.
 _NOISE_IN_DEGREES, _NOISE_IN_METRES = 5e-5, 5
 
@@ -65,6 +69,14 @@ def read_positions(
     return None if y is None or x is None else (y, x)
 
 
+def read_vertices(positions: CoordinatePair, plane: Plane, crs: CRS | None) -> Vertices | None:
+    """The four stated corners of each cell, if the positions have such bounds."""
+    if math.prod(plane.shape) > _MOST_WITH_VERTICES:
+        return None
+    y, x = (_vertices(found, plane, crs) for found in positions)
+    return None if y is None or x is None else Vertices(y, x)
+
+
 def sample_of(positions: CoordinatePair, plane: Plane, crs: CRS, step: Step) -> Sample | None:
     """Enough positions to tell whether they agree with a geometry; None if there are none."""
     height = plane.shape[0]
@@ -92,6 +104,23 @@ def _over_plane(
     numbers = numbers.reshape([len(wanted[dim]) if dim in own else 1 for dim in plane.dims])
     numbers = numbers.astype(float) * unit_factor(coordinate, crs)
     return np.broadcast_to(numbers, [len(indices) for indices in wanted.values()])
+
+
+def _vertices(coordinate: Coordinate, plane: Plane, crs: CRS | None) -> Floats | None:
+    bounds, axis = coordinate.bounds, coordinate.vertex_axis
+    if bounds is None or axis is None or set(coordinate.dims) != set(plane.dims):
+        return None
+    if bounds.shape[axis] != 4 or bounds.unreadable:
+        return None
+    try:
+        cells = bounds.read(whole_key(bounds.shape))
+        numbers = np.moveaxis(cells.numbers(), axis, -1)
+    except PackingError:
+        return None
+    if cells.is_unwritten or numbers.dtype.kind not in "iuf":
+        return None
+    numbers = numbers if coordinate.dims == plane.dims else numbers.swapaxes(0, 1)
+    return numbers.astype(float) * unit_factor(coordinate, crs)
 
 
 def _read(coordinate: Coordinate, key: list[Indices]) -> NDArray[Any] | None:

@@ -1,4 +1,4 @@
-"""Rules about transforms and pyramid levels. They read metadata only."""
+"""Rules about transforms, bounding boxes and pyramid levels. They read metadata only."""
 
 from __future__ import annotations
 
@@ -8,10 +8,13 @@ from typing import NamedTuple
 from affine import Affine
 
 from geozarr_explore.catalog.catalog import Catalog
+from geozarr_explore.catalog.transforms import is_node_registered
 from geozarr_explore.catalog.variables import Derivation, Variable
-from geozarr_explore.geometry.transforms import AGREEMENT, cells_apart, coefficients
+from geozarr_explore.conventions.facts import Claim
+from geozarr_explore.geometry.transforms import AGREEMENT, bounds_of, cells_apart, coefficients
 from geozarr_explore.model.document import Document
 from geozarr_explore.model.finding import Finding, Severity
+from geozarr_explore.model.grid import Bounds
 from geozarr_explore.model.text import dimensions, quote
 
 
@@ -27,6 +30,62 @@ class _LevelFault(NamedTuple):
 def transforms(catalog: Catalog, array: Document) -> list[Finding]:
     """Transforms that are unusable, in GDAL's order, or for another shape."""
     return catalog.variables.of(array).transforms.findings
+
+
+def bbox(catalog: Catalog, array: Document) -> Iterator[Finding]:
+    """A ``spatial:bbox`` that misses the extent of the transform."""
+    variable = catalog.variables.of(array)
+    claim, stated, plane = variable.array.claim("bbox"), variable.transforms.first, variable.plane
+    if claim is None or stated is None or plane is None or 0 in plane.shape:
+        return
+    if not _is_extent_of(claim, variable, stated.stated_by):
+        return
+    transform, shape = stated.transform, plane.shape
+    if is_node_registered(variable.array):
+        # The box runs through the outer centres.
+        transform, shape = transform @ Affine.translation(0.5, 0.5), (shape[0] - 1, shape[1] - 1)
+    extent = bounds_of(transform, shape)
+    miss = _cells_between(claim.value, extent, transform)
+    if miss > AGREEMENT and variable.stated_crs and variable.stated_crs.crs.is_geographic:
+        miss = _cells_between(_turned_to(claim.value, extent), extent, transform)
+    if miss <= AGREEMENT:
+        return
+
+    corners = quote([float(f"{edge:.12g}") for edge in extent], 150)
+    message = (
+        f"{claim.where} is {quote(list(claim.value), 150)}, but {stated.source} puts "
+        f"{dimensions(plane.shape)} cells at {corners}: {miss:.3g} cells apart. The "
+        "transform is used here; catalogues and tile servers may use the box."
+    )
+    fix = f"Write {corners}, unless the transform is the one that is wrong."
+    severity: Severity = "info" if miss < 0.999 else "warning"
+    yield Finding("bbox-mismatch", severity, claim.path, message, fix, claim.attribute)
+
+
+def _is_extent_of(box: Claim, variable: Variable, stated_by: str) -> bool:
+    """A group's box may be around several arrays, each with a transform of its own."""
+    if box.path == variable.array.path:
+        return True
+    in_pyramid = variable.array.in_pyramid
+    if in_pyramid is not None and box.path == in_pyramid.pyramid.path:
+        # How far the other levels miss the first is a finding of its own.
+        return in_pyramid.is_base and in_pyramid.source_level is None
+    return box.path == stated_by
+
+
+def _cells_between(box: Bounds, extent: Bounds, transform: Affine) -> float:
+    width, height = abs(transform.a) + abs(transform.b), abs(transform.d) + abs(transform.e)
+    edges = zip(box, extent, (width, height, width, height), strict=True)
+    return float(max(abs(one - other) / cell for one, other, cell in edges))
+
+
+def _turned_to(box: Bounds, extent: Bounds) -> Bounds:
+    """A box of longitudes, counted as those of `extent` are."""
+    west, south, east, north = box
+    width = east - west + (360 if east < west else 0)
+    # All the way round, it does not matter where the count starts.
+    start = extent[0] if width >= 360 else west - 360 * round((west - extent[0]) / 360)
+    return start, south, start + width, north
 
 
 def levels(catalog: Catalog, group: Document) -> Iterator[Finding]:

@@ -75,6 +75,7 @@ class _Rules:
         yield from declarations.axes_fit(catalog, document)
         yield from declarations.spatial_dimensions(catalog, document)
         yield from placing.transforms(catalog, document)
+        yield from placing.bbox(catalog, document)
         yield from crs.crs_present(catalog, document)
         yield from structure.chunk_size(catalog, document)
         yield from structure.pyramid_present(catalog, document)

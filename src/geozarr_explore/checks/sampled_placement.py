@@ -3,18 +3,85 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from geozarr_explore.catalog.catalog import Catalog
+from geozarr_explore.catalog.crs import crs_of_positions
 from geozarr_explore.catalog.geometries import Geometries
+from geozarr_explore.catalog.positions import Sample, sample_of
 from geozarr_explore.catalog.variables import Variable
+from geozarr_explore.geometry.crs import describe_crs, is_true_lat_lon
+from geozarr_explore.geometry.protocol import Geometry
+from geozarr_explore.geometry.reprojection import reproject
 from geozarr_explore.geometry.transforms import AGREEMENT, cells_apart, coefficients
+from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.finding import Finding, Severity
 from geozarr_explore.model.text import quote
+
+if TYPE_CHECKING:
+    from pyproj import CRS
+
+#: Positions that lie this many cells from their centres are in other cells, rounding aside.
+_CONFLICT_CELLS = 0.6
+_CELLS_COMPARED = 2000
 
 
 def of_variable(catalog: Catalog, variable: Variable) -> Iterator[Finding]:
     """This reads the variable's horizontal coordinates."""
     yield from _coordinates_off_transform(variable, catalog.variables.geometries)
+    yield from _positions_off_crs(variable)
+
+
+def _positions_off_crs(variable: Variable) -> Iterator[Finding]:
+    """Positions that contradict the CRS and the axes or transform that place the array."""
+    positions, stated = variable.positions, variable.stated_crs
+    if positions is None or stated is None:
+        return
+    placement, own = variable.placement, crs_of_positions(positions.x, stated)
+    if placement is None or own is None or not placement.is_placed:
+        return
+    if placement.source == positions.source or placement.geometry.crs is None:
+        return
+    sample = sample_of(positions, placement.plane, own.crs, step={})
+    if sample is None:
+        return
+    some = slice(None, None, len(sample.x) // _CELLS_COMPARED + 1)
+    sample = Sample._make(part[some] for part in sample)
+    apart = _cells_apart(sample, own.crs, placement.geometry)
+    if apart <= _CONFLICT_CELLS:
+        return
+
+    path = variable.array.path
+    distance = f"about {apart:,.1f} cells" if np.isfinite(apart) else "far"
+    message = (
+        f"The positions of {path} ({positions.source}) lie {distance} from where its CRS, "
+        f"{describe_crs(stated.crs)} in {stated.source}, puts the cells by {placement.source}. "
+        "The CRS is used here; readers that use the positions draw the array elsewhere."
+    )
+    fix = "Correct the CRS's parameters or the positions, whichever is wrong."
+    yield Finding("crs-conflict", "warning", path, message, fix)
+
+
+def _cells_apart(sample: Sample, crs: CRS, geometry: Geometry) -> float:
+    """How far off the worst tenth of the positions is, on the datum that suits them best."""
+    assert geometry.crs is not None
+    # Writers seldom name the datum of longitudes and latitudes, and mostly mean the projection's.
+    base = geometry.crs.source_crs
+    datums = (
+        [crs, base] if base is not None and crs.is_geographic and is_true_lat_lon(base) else [crs]
+    )
+    least = np.inf
+    for datum in datums:
+        with suppress(SelectionError):
+            x, y = reproject(sample.x, sample.y, datum, geometry.crs)
+            apart = np.nan_to_num(
+                sample._replace(x=x, y=y).cells_from(geometry), nan=np.inf, posinf=np.inf
+            )
+            least = min(least, float(np.quantile(apart, 0.9, method="higher")))
+    return least
 
 
 def _coordinates_off_transform(variable: Variable, geometries: Geometries) -> Iterator[Finding]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from geozarr_explore.geometry.axes import Floats, Ints
 from geozarr_explore.geometry.cell_search import CellSearch
+from geozarr_explore.geometry.corners import Vertices
 from geozarr_explore.geometry.protocol import Description, Geometry
 from geozarr_explore.model.grid import Bounds
 from geozarr_explore.model.lazy import lazy
@@ -23,16 +24,21 @@ class CurvilinearGeometry(Geometry):
     """
 
     def __init__(
-        self, y: Floats, x: Floats, crs: CRS | None, upright: Geometry | None = None
+        self,
+        y: Floats,
+        x: Floats,
+        crs: CRS | None,
+        upright: Geometry | None = None,
+        vertices: Vertices | None = None,
     ) -> None:
-        self._upright = upright
+        self._upright, self._vertices = upright, vertices
         self._y, self._x = y, x
         self.shape, self.crs = (y.shape[0], y.shape[1]), crs
         self.bounds = self._outline() if upright is None else _up_to_the_poles(upright)
 
     @lazy
     def _search(self) -> CellSearch:
-        return CellSearch(self._y, self._x, self.is_geographic)
+        return CellSearch(self._y, self._x, self.is_geographic, self._vertices)
 
     def to_indices(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         x, y = np.broadcast_arrays(x, y)
@@ -47,7 +53,7 @@ class CurvilinearGeometry(Geometry):
         return self._x[rows, columns], self._y[rows, columns]
 
     def from_indices(self, rows: Floats, columns: Floats) -> tuple[Floats, Floats]:
-        """The centres of the cells there, since corners are only estimated."""
+        """The centres of the cells there, which is close enough to draw lines."""
         row = np.minimum(rows.astype(int), self.shape[0] - 1)
         column = np.minimum(columns.astype(int), self.shape[1] - 1)
         return self._x[row, column], self._y[row, column]
@@ -56,6 +62,32 @@ class CurvilinearGeometry(Geometry):
         return Description("Grid", "curvilinear", has_equal_cells=False)
 
     def _outline(self) -> Bounds:
+        xmin, ymin, xmax, ymax = self._around_vertices() or self._around_centres()
+        if not self.is_geographic:
+            return xmin, ymin, xmax, ymax
+        if xmax - xmin > 360:
+            # By a pole, corners lie far round from their centres, and say nothing of the seam.
+            xmin = self._around_centres()[0]
+            xmax = xmin + 360
+        if xmax - xmin > 180:
+            if self._holds_pole(self._y):
+                xmax, ymax = xmin + 360, 90
+            if self._holds_pole(-self._y):
+                xmax, ymin = xmin + 360, -90
+        return xmin, max(ymin, -90), min(xmax, xmin + 360), min(ymax, 90)
+
+    def _around_vertices(self) -> Bounds | None:
+        if self._vertices is None:
+            return None
+        y, x = self._vertices
+        encloses = (y.min(axis=-1) <= self._y) & (self._y <= y.max(axis=-1)) & (np.ptp(y, -1) > 0)
+        # A few do not, as at a pole. If many do not, these are not their corners.
+        if encloses.sum() < 0.9 * np.isfinite(self._y).sum():
+            return None
+        y, x = np.append(y[encloses], self._y), np.append(x[encloses], self._x)
+        return float(np.nanmin(x)), float(np.nanmin(y)), float(np.nanmax(x)), float(np.nanmax(y))
+
+    def _around_centres(self) -> Bounds:
         """From the lowest centre to the highest, with half a typical cell on each side."""
         width, height = _typical_step(self._x), _typical_step(self._y)
         if 1 in self.shape:
@@ -63,14 +95,7 @@ class CurvilinearGeometry(Geometry):
         width, height = width or height or 1, height or width or 1
         xmin, xmax = float(np.nanmin(self._x)) - width / 2, float(np.nanmax(self._x)) + width / 2
         ymin, ymax = float(np.nanmin(self._y)) - height / 2, float(np.nanmax(self._y)) + height / 2
-        if not self.is_geographic:
-            return xmin, ymin, xmax, ymax
-        if xmax - xmin > 180:
-            if self._holds_pole(self._y):
-                xmax, ymax = xmin + 360, 90
-            if self._holds_pole(-self._y):
-                xmax, ymin = xmin + 360, -90
-        return xmin, max(ymin, -90), min(xmax, xmin + 360), min(ymax, 90)
+        return xmin, ymin, xmax, ymax
 
     def _holds_pole(self, poleward: Floats) -> bool:
         """It does if the cells around the one nearest to it lie on all sides of it."""

@@ -20,12 +20,16 @@ _SMALLEST_BLOCK = 3
 _STEPS_ASTRAY = 3
 
 
+def is_in_range(y: Floats, x: Floats, is_geographic: bool) -> Mask:
+    """Whether the numbers can be a place at all."""
+    if is_geographic:
+        return (np.abs(y) <= HIGHEST_LATITUDE) & (np.abs(x) <= 720)
+    return np.abs(x) + np.abs(y) < 1e30
+
+
 def without_fillers(y: Floats, x: Floats, is_geographic: bool) -> tuple[Floats, Floats]:
     """With NaN for fill values, declared or not, and for blocks of one position, as over land."""
-    if is_geographic:
-        is_place = (np.abs(y) <= HIGHEST_LATITUDE) & (np.abs(x) <= 720)
-    else:
-        is_place = np.abs(x) + np.abs(y) < 1e30
+    is_place = is_in_range(y, x, is_geographic)
     points = np.empty(x.shape, complex)
     points.real, points.imag = x, y
     points[~is_place] = np.nan

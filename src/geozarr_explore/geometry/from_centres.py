@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from geozarr_explore.geometry.affine import AffineGeometry
 from geozarr_explore.geometry.axes import Floats, IrregularAxis, RegularAxis
+from geozarr_explore.geometry.corners import Vertices
 from geozarr_explore.geometry.curvilinear import CurvilinearGeometry
 from geozarr_explore.geometry.edges import (
     ROUNDING,
@@ -17,7 +18,7 @@ from geozarr_explore.geometry.edges import (
     edges_across_seam,
     usable_edges,
 )
-from geozarr_explore.geometry.fillers import without_fillers
+from geozarr_explore.geometry.fillers import is_in_range, without_fillers
 from geozarr_explore.geometry.protocol import Geometry
 from geozarr_explore.geometry.rectilinear import RectilinearGeometry
 from geozarr_explore.geometry.reprojection import narrowest_longitudes
@@ -80,22 +81,39 @@ def from_axes(y: AxisCells, x: AxisCells, crs: CRS | None, most_bytes: float) ->
     return RectilinearGeometry(_one_by_one(y), _one_by_one(x), crs)
 
 
-def from_positions(y: Floats, x: Floats, crs: CRS | None) -> Geometry | None:
+def from_positions(
+    y: Floats, x: Floats, crs: CRS | None, vertices: Vertices | None = None
+) -> Geometry | None:
     """A grid from the 2-D position of each cell; None if not one of them is a place."""
     is_geographic = crs is not None and crs.is_geographic
     y, x = without_fillers(y, x, is_geographic)
     if np.isnan(x).all():
         return None
     x = narrowest_longitudes(x) if is_geographic else x
-    return CurvilinearGeometry(y, x, crs, upright=_as_upright(y, x, crs))
+    if vertices is not None:
+        vertices = _beside_centres(vertices, x, is_geographic)
+    return CurvilinearGeometry(y, x, crs, _as_upright(y, x, crs, vertices), vertices)
 
 
-def _as_upright(y: Floats, x: Floats, crs: CRS | None) -> Geometry | None:
+def _beside_centres(vertices: Vertices, x: Floats, is_geographic: bool) -> Vertices:
+    """Without fill values, and with longitudes counted as those of their centres are."""
+    is_place = is_in_range(vertices.y, vertices.x, is_geographic)
+    stated_y, stated_x = (np.where(is_place, stated, np.nan) for stated in vertices)
+    turns = np.round((stated_x - x[..., None]) / 360) if is_geographic else 0
+    return Vertices(stated_y, stated_x - 360 * turns)
+
+
+def _as_upright(
+    y: Floats, x: Floats, crs: CRS | None, vertices: Vertices | None
+) -> Geometry | None:
     """The grid of two axes, if the positions only repeat those."""
     if not ((y == y[:, :1]).all() and (x == x[:1]).all()):
         return None
-    rows = axis_cells(y[:, 0], 1, is_longitude=False)
-    columns = axis_cells(x[0], 1, is_longitude=crs is not None and crs.is_geographic)
+    of_rows = of_columns = None
+    if vertices is not None:
+        of_rows, of_columns = (np.sort(v)[:, [0, -1]] for v in (vertices.y[:, 0], vertices.x[0]))
+    rows = axis_cells(y[:, 0], 1, False, of_rows)
+    columns = axis_cells(x[0], 1, crs is not None and crs.is_geographic, of_columns)
     return None if rows is None or columns is None else from_axes(rows, columns, crs, np.inf)
 
 
