@@ -3,37 +3,34 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from geozarr_explore.model.errors import PackingError, SelectionError
+from geozarr_explore.packing.dates import Date, read_date
+from geozarr_explore.packing.durations import DAY, HOUR, MICROSECOND, MINUTE, SECOND, count_of
+from geozarr_explore.packing.time_spellings import (
+    calendar_name,
+    epoch_in_full,
+    split_at_since,
+    step_length,
+)
 
-_SINCE = re.compile(r"\s*(\w+)\s+since\s+(\S.{0,60})$", re.IGNORECASE)
-_DATE = re.compile(
-    r"(-?\d{1,6})(?:-(\d\d?)(?:-(\d\d?)(?:[T ](\d\d?)(?::(\d\d?)(?::(\d\d?(?:\.\d*)?))?)?)?)?)?Z?"
-)
-_EPOCH = re.compile(
-    r"(?:(?P<packed>\d{8})|(?P<year>[-+]?\d{1,6})(?:-(?P<month>\d\d?)(?:-(?P<day>\d\d?))?)?)"
-    r"(?:[T\s_]+(?P<hour>\d\d?)(?::?(?P<minute>\d\d?)(?::?(?P<second>\d\d?)(?P<fraction>\.\d*)?)?)?)?"
-    r"\s*(?:Z|UTC|GMT)?\s*(?:(?P<sign>[-+]?)(?P<zone>\d\d?)(?::?(?P<zone_minute>\d\d))?)?"
-)
+#: The units that cftime and xarray know in every calendar, longest first.
 _NANOSECONDS = {
+    "days": DAY,
+    "hours": HOUR,
+    "minutes": MINUTE,
+    "seconds": SECOND,
+    "milliseconds": 1000 * MICROSECOND,
+    "microseconds": MICROSECOND,
     "nanoseconds": 1,
-    "microseconds": 10**3,
-    "milliseconds": 10**6,
-    "seconds": 10**9,
-    "minutes": 60 * 10**9,
-    "hours": 3600 * 10**9,
-    "days": 86400 * 10**9,
 }
-_SHORT = {"ns": "nanoseconds", "us": "microseconds", "ms": "milliseconds", "d": "days"}
-_SHORT |= {"s": "seconds", "sec": "seconds", "m": "minutes", "min": "minutes"}
-_SHORT |= {"h": "hours", "hr": "hours"}
 #: Calendars whose dates NumPy can hold, and what cftime calls them.
 _REAL = {"standard": "standard", "gregorian": "standard", "utc": "standard"}
 _REAL |= {"proleptic_gregorian": "proleptic_gregorian", "tai": "proleptic_gregorian"}
@@ -59,12 +56,22 @@ _JULIAN_CYCLE = timedelta(days=4 * 365 + 1)
 
 @dataclass(frozen=True)
 class TimeUnits:
-    """Turns numbers into dates: NumPy's in real-world calendars, cftime's in the others."""
+    """Turns numbers into dates: NumPy's in real-world calendars, cftime's in the others.
+
+    One count is `multiple` times `unit`: weeks are 7 "days". So `unit`, `since` and `calendar`
+    are always spelt as cftime and xarray need them.
+    """
 
     unit: str
     since: str
     calendar: str
     epoch: np.datetime64 | None
+    multiple: int = 1
+
+    @property
+    def step(self) -> int:
+        """The nanoseconds in one count."""
+        return _NANOSECONDS[self.unit] * self.multiple
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -89,54 +96,62 @@ class TimeUnits:
             return dates
         except (OverflowError, ValueError):
             raise PackingError(
-                f'Some values are too large to be dates in "{self.unit} since {self.since}". '
+                f"Some values are too large to be dates, counted from {self.since}. "
                 "Declare the missing value with _FillValue, or correct the units."
             ) from None
 
     def encode(self, date: Any, end: bool = False) -> float:
-        """The number for a date given as ISO text, or as NumPy's, Python's or cftime's.
+        """The number for a date in any form that `read_date` takes.
 
-        With `end`, text such as ``2020-02`` means the last moment of that period.
+        With `end`, a period such as ``2020-02`` gives the first moment after it.
         """
-        import cftime
-
-        make: Any = partial(cftime.datetime, calendar=self._cftime_calendar)
         try:
-            if isinstance(date, np.datetime64):
-                date = str(date.astype("datetime64[us]"))
-            if isinstance(date, str):
-                match = _DATE.fullmatch(date.strip())
-                if match is None:
-                    raise ValueError(date)
-                year, month, day, hour, minute, second = match.groups()
-                if end:
-                    month = month or 12
-                    like, _ = self._stand_in(int(year))
-                    day = day or make(like, int(month), 1).daysinmonth
-                    hour, minute, second = hour or 23, minute or 59, second or 59.999
-                whole, micro = divmod(round(float(second or 0) * 1e6), 10**6)
-                fields = [year, month or 1, day or 1, hour or 0, minute or 0, whole, micro]
-            else:
-                if offset := getattr(date, "utcoffset", lambda: None)():
-                    date -= offset
-                names = ("hour", "minute", "second", "microsecond")
-                fields = [date.year, date.month, date.day, *(getattr(date, n, 0) for n in names)]
-            like, lead = self._stand_in(int(fields[0]))
-            moment = make(like, *map(int, fields[1:]))
-            elapsed = _day_number(moment) - lead - self._start()
-            number = elapsed // _MICROSECOND * 1000 / self._unit_nanoseconds()
-        except (ValueError, AttributeError, OverflowError):
+            wanted = read_date(date)
+            moment = self._moment(self._after(wanted) if end else wanted)
+            return count_of(moment - self._origin + self._leaps_until(moment) * SECOND, self.step)
+        except (ValueError, OverflowError):
             raise SelectionError(
                 f"{date!r} is not a date in the {self.calendar} calendar. Write it as 2015-01-31."
             ) from None
-        if self.calendar == "utc" and self.epoch is not None:
-            leaps = _leaps_before(np.datetime64(moment.isoformat())) - _leaps_before(self.epoch)
-            number += float(leaps) * 1e9 / _NANOSECONDS[self.unit]
-        return number
+
+    def recount(self, numbers: NDArray[np.float64], counted_in: TimeUnits) -> NDArray[np.float64]:
+        """Numbers in other units of the same calendar, as numbers in these."""
+        if counted_in == self:
+            return numbers
+        return (numbers * counted_in.step + float(counted_in._origin - self._origin)) / self.step
+
+    def _after(self, period: Date) -> Date:
+        if not period.months:
+            return replace(period, clock=period.clock + period.length)
+        years, month = divmod(period.month - 1 + period.months, 12)
+        year = period.year + years
+        if period.year < 0 <= year and self._cftime_calendar in _NO_YEAR_ZERO:
+            year += 1
+        return Date(year, month + 1)
+
+    def _moment(self, date: Date) -> int:
+        """Nanoseconds since day number 0. Raises `ValueError` if the calendar lacks the date."""
+        import cftime
+
+        like, lead = self._stand_in(date.year)
+        day = cftime.datetime(like, date.month, date.day, calendar=self._cftime_calendar)
+        return _in_nanoseconds(_day_number(day) - lead) + date.clock - date.zone
+
+    @cached_property
+    def _origin(self) -> int:
+        """The epoch, as `_moment` counts."""
+        return self._moment(read_date(self.since))
+
+    def _leaps_until(self, moment: int) -> int:
+        """The leap seconds from the epoch to a moment, if the calendar counts them."""
+        if self.calendar != "utc" or self.epoch is None:
+            return 0
+        date = np.datetime64((moment - _in_nanoseconds(_UNIX_EPOCH)) // SECOND, "s")
+        return int(_leaps_before(date) - _leaps_before(self.epoch))
 
     def _numpy_dates(self, numbers: NDArray[Any], epoch: np.datetime64) -> NDArray[Any]:
         resolution = np.datetime_data(epoch.dtype)[0]
-        ticks = _NANOSECONDS[self.unit] // (1 if resolution == "ns" else 1000)
+        ticks = self.step // (1 if resolution == "ns" else 1000)
         if np.abs(numbers.astype(float)).max(initial=0) * ticks >= 2**62:
             raise OverflowError
         whole = numbers.astype(np.int64)
@@ -152,17 +167,9 @@ class TimeUnits:
     def _cftime_calendar(self) -> str:
         return _REAL.get(self.calendar, self.calendar)
 
-    def _unit_nanoseconds(self) -> int:
-        from cftime import UNIT_CONVERSION_FACTORS
-
-        return 1 if self.unit == "nanoseconds" else 1000 * UNIT_CONVERSION_FACTORS[self.unit]
-
     def _stand_in(self, year: int) -> tuple[int, timedelta]:
-        """A year with the same days as `year` of which cftime does not warn, and its lead.
-
-        Year 1 has a stand-in too, since a time zone can move its first hours into the year before.
-        """
-        if year > 1 or self._cftime_calendar not in _NO_YEAR_ZERO:
+        """A year with the same days as `year` of which cftime does not warn, and its lead."""
+        if year > 0 or self._cftime_calendar not in _NO_YEAR_ZERO:
             return year, timedelta(0)
         if year == 0:
             raise ValueError(f"the {self.calendar} calendar has no year 0")
@@ -171,12 +178,8 @@ class TimeUnits:
         return astronomical + 4 * cycles, cycles * _JULIAN_CYCLE
 
     def _start(self) -> timedelta:
-        """The day number of the epoch. Raises where cftime does not know the units."""
-        date, clock = self.since.split(" ")
-        year, month, day = date.rsplit("-", 2)
-        like, lead = self._stand_in(int(year))
-        since = f"{like}-{month}-{day} {clock}"
-        return _day_number(self._num2date(0, since, self._cftime_calendar)) - lead
+        """The day number of the epoch."""
+        return self._origin // MICROSECOND * _MICROSECOND
 
     def _cftime_dates(self, numbers: NDArray[Any]) -> Any:
         """An epoch before year 1, as in Julian days, is moved up to it where the dates allow."""
@@ -200,6 +203,8 @@ class TimeUnits:
 
         # cftime raises for numbers that overflow, so NumPy need not warn of them first.
         with np.errstate(all="ignore"):
+            if self.multiple != 1:
+                numbers = np.multiply(numbers, self.multiple, dtype=float)
             if self.unit == "nanoseconds":
                 return cftime.num2date(numbers / 1000, f"microseconds since {since}", calendar)
             return cftime.num2date(numbers, f"{self.unit} since {since}", calendar)
@@ -216,61 +221,51 @@ def _day_number(date: Any) -> timedelta:
     )
 
 
+def _in_nanoseconds(length: timedelta) -> int:
+    return length // _MICROSECOND * MICROSECOND
+
+
 def _leaps_before(date: np.datetime64) -> Any:
     return np.searchsorted(_LEAPS, date, "right")
 
 
 def is_time_unit(units: str | None) -> bool:
-    return units is not None and bool(_SINCE.match(units))
-
-
-def _spelt_out(epoch: str) -> str | None:
-    """An epoch in full. UDUNITS takes many forms, and cftime drops what it cannot parse."""
-    match = _EPOCH.fullmatch(epoch)
-    if match is None:
-        return None
-    packed, part = match["packed"], match.groupdict("0")
-    date = (
-        (packed[:4], packed[4:6], packed[6:])
-        if packed
-        else (part["year"], match["month"] or 1, match["day"] or 1)
-    )
-    fields = map(int, (*date, part["hour"], part["minute"], part["second"]))
-    fraction = (match["fraction"] or "").rstrip("0").rstrip(".")
-    text = "{:04}-{:02}-{:02} {:02}:{:02}:{:02}".format(*fields) + fraction
-    zone = int(part["zone"]), int(part["zone_minute"])
-    return text + "{}{:02}:{:02}".format(match["sign"] or "+", *zone) * any(zone)
+    """Whether the units count from an epoch, even if they give no exact dates."""
+    return units is not None and split_at_since(units) is not None
 
 
 @lru_cache(maxsize=256)
 def parse_time_units(units: str | None, calendar: str | None = None) -> TimeUnits | None:
     """None unless `units` counts from an epoch in a way that gives exact dates."""
-    match = _SINCE.match(units or "")
-    if match is None:
+    written, calendar = split_at_since(units or ""), calendar_name(calendar)
+    if written is None or calendar is None:
         return None
-    word, since = match[1].lower(), _spelt_out(match[2].strip())
-    if since is None:
+    step, since = step_length(written.unit, calendar), epoch_in_full(written.epoch)
+    if step is None or since is None or step.denominator != 1:
         return None
-    unit = _SHORT.get(word) or _SHORT.get(word.removesuffix("s")) or word.removesuffix("s") + "s"
-    calendar = (calendar or "standard").lower()
-    counted = TimeUnits(unit, since, calendar, None)
+    unit = _plain_unit(int(step))
+    counted = TimeUnits(unit, since, calendar, None, int(step) // _NANOSECONDS[unit])
     try:
-        start = counted._start()
-        if calendar not in _REAL:
-            return counted
-        # Julian day numbers are the same in every real calendar, even where the dates differ.
-        days, clock = divmod(start - _UNIX_EPOCH, timedelta(days=1))
-        day = np.datetime64(days, "D")
-        epoch = day + np.timedelta64(clock, "us")
-    except Exception:
+        return replace(counted, epoch=_numpy_epoch(counted))
+    except (ValueError, OverflowError):
+        return None  # The calendar has no such epoch.
+
+
+def _plain_unit(step: int) -> str:
+    """The longest unit of which a step is a whole number."""
+    return next(unit for unit, length in _NANOSECONDS.items() if step % length == 0)
+
+
+def _numpy_epoch(time: TimeUnits) -> np.datetime64 | None:
+    """None where NumPy cannot hold the dates."""
+    origin = time._origin
+    if time.calendar not in _REAL:
         return None
-    if unit == "nanoseconds" and np.datetime64("1678") <= day < np.datetime64("2262"):
-        fraction = re.search(r"\.\d{6}(\d{1,3})", since)
-        extra = int(fraction[1].ljust(3, "0")) if fraction else 0
-        epoch = epoch.astype("datetime64[ns]") + np.timedelta64(extra, "ns")
-    elif unit == "nanoseconds":
-        return counted
-    return TimeUnits(unit, since, calendar, epoch)
+    # Julian day numbers are the same in every real calendar, even where the dates differ.
+    since_1970 = origin - _in_nanoseconds(_UNIX_EPOCH)
+    if time.unit != "nanoseconds":
+        return np.datetime64(since_1970 // MICROSECOND, "us")
+    return np.datetime64(since_1970, "ns") if abs(since_1970) < 2**63 else None
 
 
 def format_date(date: Any) -> str:
