@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geozarr_explore.catalog.directions import geographic_direction
+from geozarr_explore.catalog.directions import direction_of, geographic_direction
 from geozarr_explore.catalog.readable import Readable
 from geozarr_explore.conventions.facts import Claim
 from geozarr_explore.geometry.axes import RegularAxis
@@ -91,6 +91,25 @@ class Coordinate:
             return self.geolocated.direction
         return geographic_direction(self.name, self.attrs)
 
+    @property
+    def is_longitude(self) -> bool:
+        """Whether it repeats every 360: degrees east, about the true pole or a rotated one."""
+        if self.written is not None and self.units is None and self.written.is_longitude:
+            return True
+        units = (self.units or "").lower()
+        is_rotated = self.attrs.get("standard_name") == "grid_longitude" or self.name == "rlon"
+        if is_rotated or geographic_direction(self.name, self.attrs) == "X":
+            return not units.startswith("rad")
+        return units.startswith("deg") and direction_of(self.name, self.attrs) == "X"
+
+    @property
+    def bounds_time(self) -> TimeUnits | None:
+        """What the bounds of dates count in. CF 7.1: what they leave unsaid is as it is here."""
+        if self.time is None or self.bounds is None:
+            return self.time
+        attrs = {**self.attrs, **self.bounds.attrs}
+        return parse_time_units(str(attrs["units"]), str(attrs.get("calendar") or "")) or self.time
+
     def numbers(self, indices: Indices | None = None) -> NDArray[Any]:
         """The values, with times as numbers. `indices` selects along a single dimension."""
         if self.array is not None:
@@ -123,13 +142,21 @@ class Coordinate:
             if self.offsets is None or (numbers := self.numbers()).dtype.kind not in "iuf":
                 return None
             return np.asarray(np.add.outer(numbers.astype(float), self.offsets))
-        axis = self.vertex_axis
-        if axis is None or self.bounds.shape[axis] != 2 or self.bounds.unreadable:
+        stored = self.stored_edges()
+        if stored is None or stored.dtype.kind not in "iuf":
             return None
-        cells = self.bounds.read(whole_key(self.bounds.shape))
-        if cells.is_unwritten or cells.raw.dtype.kind not in "iuf":
+        time, counted_in = self.time, self.bounds_time
+        if time is None or counted_in is None:
+            return stored.astype(float)
+        return time.recount(stored.astype(float), counted_in)
+
+    def stored_edges(self) -> NDArray[Any] | None:
+        """What the array of bounds holds, as (n, 2) and in its own type, which may be dates."""
+        bounds, axis = self.bounds, self.vertex_axis
+        if bounds is None or axis is None or bounds.shape[axis] != 2 or bounds.unreadable:
             return None
-        return np.moveaxis(cells.numbers().astype(float), axis, -1)
+        cells = bounds.read(whole_key(bounds.shape))
+        return None if cells.is_unwritten else np.moveaxis(cells.numbers(), axis, -1)
 
     @property
     def vertex_axis(self) -> int | None:

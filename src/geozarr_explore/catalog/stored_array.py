@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any, final
 
+from geozarr_explore.catalog.bounded import bounded_by
 from geozarr_explore.catalog.dimensions import DimensionNames, name_dimensions
 from geozarr_explore.catalog.nodes import Nodes, require_array
 from geozarr_explore.catalog.pyramids import InPyramid
@@ -25,6 +26,7 @@ from geozarr_explore.storage.layout import parse_layout
 from geozarr_explore.storage.reader import ArrayReader, cost
 
 _DESCRIPTIVE_KEYS = ("units", "long_name", "standard_name")
+_KEYS_OF_BOUNDS = ("units", "calendar")
 _FLAG_KEYS = ("flag_values", "flag_masks", "flag_meanings")
 
 
@@ -97,12 +99,28 @@ class StoredArray:
 
     @lazy
     def inherited(self) -> dict[str, Any]:
-        """What a level takes from its base, since GDAL and others write levels with none."""
+        """The attributes that it lacks, and takes from another array."""
+        offered = {**self._offered_by_base(), **self._offered_by_coordinate()}
+        return {key: value for key, value in offered.items() if key not in self._own_attrs}
+
+    @lazy
+    def _bounded(self) -> StoredArray | None:
+        """The coordinate that names this array as its bounds."""
+        document = bounded_by(self.nodes, self.document, self.dims)
+        return None if document is None else StoredArray(self.nodes, document)
+
+    def _offered_by_coordinate(self) -> dict[str, Any]:
+        """CF 7.1: bounds have the units and the calendar of their coordinate."""
+        return {} if self._bounded is None else self._bounded._own(_KEYS_OF_BOUNDS)
+
+    def _offered_by_base(self) -> dict[str, Any]:
+        """GDAL and others write the levels of a pyramid with no attributes."""
         if self.base is None:
             return {}
-        offered = self.base._own_attrs
-        keys = (*_DESCRIPTIVE_KEYS, *self._inherited_packing_keys(self.base))
-        return {key: offered[key] for key in keys if key in offered and key not in self._own_attrs}
+        return self.base._own((*_DESCRIPTIVE_KEYS, *self._inherited_packing_keys(self.base)))
+
+    def _own(self, keys: tuple[str, ...]) -> dict[str, Any]:
+        return {key: self._own_attrs[key] for key in keys if key in self._own_attrs}
 
     def _inherited_packing_keys(self, base: StoredArray) -> tuple[str, ...]:
         own = self.document.attrs
@@ -134,7 +152,8 @@ class StoredArray:
 
     @lazy
     def _recipe_and_findings(self) -> tuple[Recipe, list[Finding]]:
-        is_coordinate = self.is_dimension_coordinate or self.is_named_as_bounds
+        is_bounds = self.is_named_as_bounds or self._bounded is not None
+        is_coordinate = self.is_dimension_coordinate or is_bounds
         return read_recipe(self.path, self.layout, self.attrs, is_coordinate)
 
     @lazy
