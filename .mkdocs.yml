@@ -32,6 +32,7 @@ nav:
   - axes.md
   - api.md
   - conventions.md
+  - axes.md
   - placement.md
   - crs.md
   - packing.md

@@ -1,120 +1,176 @@
-"""From coordinate values, dates and labels to indices, for `selection.py` alone."""
+"""From coordinate values, dates and labels to indices, for `selection.py` alone.
+
+`targets.py` says which numbers a value stands for, `ranking.py` puts the axis in order, and
+`longitudes.py` wraps it. The rules that choose a cell are here.
+"""
 
 from __future__ import annotations
 
 import math
+import operator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from geozarr_explore.catalog.coordinate import Coordinate
+from geozarr_explore.fields import longitudes
+from geozarr_explore.fields.ranked import RankedAxis
+from geozarr_explore.fields.ranking import rank_axis
+from geozarr_explore.fields.targets import Target, TargetReader, UnusableValueError
 from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.indices import Indices
 
+_LABELS_SHOWN = 12
+
 
 def by_value(coordinate: Coordinate, value: Any, where: str) -> int | Indices:
-    """The index nearest to a value, or the indices within a slice of values, ends included."""
+    """The index for a value; the indices for a list, in its order, or for a slice, ends included.
+
+    `where` is what messages call the axis.
+    """
     if coordinate.shape == (0,):
         raise SelectionError(f"{where} is empty, so no value lies on it.")
-    regular = coordinate.regular
-    # A regular axis is known by its ends, however long it is.
-    last = coordinate.shape[0] - 1
-    written = coordinate.numbers(
-        np.unique(np.clip([0, 1, last - 1, last], 0, last)) if regular else None
+    axis = rank_axis(coordinate)
+    lookup = _Labels(coordinate, where) if axis is None else _Numbers(coordinate, axis, where)
+    if isinstance(value, slice):
+        stride = _stride(value, where)
+        if value.start is None and value.stop is None:
+            return range(0, coordinate.shape[0], stride)
+        return lookup.between(_plain(value.start), _plain(value.stop))[::stride]
+    value = _plain(value)
+    if isinstance(value, list | tuple | range | np.ndarray):
+        return np.array([lookup.find(_plain(item)) for item in value], np.int64)
+    return lookup.find(value)
+
+
+def _plain(value: Any) -> Any:
+    """What pandas and xarray hold as a NumPy array, or as a scalar if it has no dimension."""
+    return np.asarray(value)[()] if hasattr(value, "__array__") else value
+
+
+def _stride(span: slice, where: str) -> int:
+    if span.step is None:
+        return 1
+    if np.asarray(span.step).dtype.kind in "iu" and span.step > 0:
+        return operator.index(span.step)
+    raise SelectionError(
+        f"The step of a slice along {where} counts cells, so it cannot be {span.step!r}."
     )
-    if written.dtype.kind not in "iufM":
-        labels = coordinate.labels()
-        if str(value) not in labels:
-            raise SelectionError(
-                f"{where} has no label {value!r}. It has {', '.join(labels[:12])}."
-            )
-        return labels.index(str(value))
-    axis = _Axis(coordinate, written, where)
-    return axis.between(value) if isinstance(value, slice) else axis.nearest(value)
 
 
-class _Axis:
-    def __init__(self, coordinate: Coordinate, written: NDArray[Any], where: str) -> None:
-        self._coordinate, self._dtype, self._where = coordinate, written.dtype, where
-        self._regular = coordinate.regular
-        self._is_longitude = coordinate.ground_direction == "X"
-        if written.dtype.kind == "M":
-            written = np.where(np.isnat(written), np.nan, written.astype("M8[us]").astype(float))
-        self._numbers: NDArray[np.float64] = written.astype(float)
-        if np.isnan(self._numbers).all():
+class _Labels:
+    """An axis of names, which have no order but the stored one."""
+
+    def __init__(self, coordinate: Coordinate, where: str) -> None:
+        self._where = where
+        self._size = coordinate.shape[0]
+        self._indices: dict[str, int] = {}
+        for index, label in enumerate(coordinate.labels()):
+            self._indices.setdefault(label, index)
+
+    def find(self, value: Any) -> int:
+        if str(value) in self._indices:
+            return self._indices[str(value)]
+        shown = ", ".join(list(self._indices)[:_LABELS_SHOWN])
+        more = ", ..." if len(self._indices) > _LABELS_SHOWN else "."
+        raise SelectionError(f"{self._where} has no label {value!r}. It has {shown}{more}")
+
+    def between(self, start: Any, stop: Any) -> Indices:
+        first = 0 if start is None else self.find(start)
+        last = self._size - 1 if stop is None else self.find(stop)
+        return range(min(first, last), max(first, last) + 1)
+
+
+class _Numbers:
+    """An axis of numbers, dates or durations."""
+
+    def __init__(self, coordinate: Coordinate, axis: RankedAxis, where: str) -> None:
+        if len(axis) == 0:
             raise SelectionError(f"{where} holds no values. Use select= with an index.")
-        if (
-            self._is_longitude
-            and not self._regular
-            and (np.abs(np.diff(self._numbers)) > 180).sum() == 1
-        ):
-            self._numbers = np.unwrap(self._numbers, period=360)
+        self._coordinate, self._axis, self._where = coordinate, axis, where
+        self._is_longitude = coordinate.is_longitude
+        self._reader = TargetReader(coordinate, axis)
 
-    def nearest(self, value: Any) -> int:
-        number, known = self._number(value), np.unique(self._numbers[~np.isnan(self._numbers)])
-        low, high = known[0], known[-1]
-        if self._is_longitude and not low <= number <= high and abs(number) <= 720:
-            number += 360 * round(((low + high) / 2 - number) / 360)
-        # The nearest cell to a place that the data does not reach would be a wrong answer.
-        if len(known) > 1 and not 2 * low - known[1] <= number <= 2 * high - known[-2]:
-            coordinate = self._coordinate
-            first, last = coordinate.labels(np.array([0, coordinate.shape[0] - 1]))
-            units = f" {coordinate.units}" if coordinate.units and not coordinate.time else ""
-            raise SelectionError(
-                f"{value} is outside {self._where}, which runs from {first} to {last}{units}."
-            )
-        if self._regular:
-            return self._regular.nearest(number)
-        distance = np.abs(self._numbers - number)
-        closest = np.flatnonzero(distance == np.nanmin(distance))
-        return int(closest[np.argmax(self._numbers[closest])])
+    def find(self, value: Any) -> int:
+        target = self._target(value)
+        if self._is_longitude:
+            target = Target(longitudes.onto_axis(self._axis, target.start))
+        for rule in (self._first_in_period, self._at_value, self._holding, self._on_the_day):
+            if (rank := rule(target)) is not None:
+                return self._axis.index(rank)
+        is_in_gap = self._axis.lowest < target.start < self._axis.highest
+        place = "in a gap between the cells of" if is_in_gap else "outside"
+        raise SelectionError(f"{value} is {place} {self._where}, which {self._extent()}.")
 
-    def between(self, span: slice) -> Indices:
-        numbers = self._numbers
-        sign = -1 if numbers[0] > numbers[-1] else 1
-        start = -sign * math.inf if span.start is None else self._number(span.start, sign < 0)
-        stop = sign * math.inf if span.stop is None else self._number(span.stop, sign > 0)
-        if self._is_longitude and sign * (start - stop) > 180:
-            stop += sign * 360
-        low, high = sorted((start, stop))
-        if self._is_longitude and high - low < 360 and self._coordinate.shape[0] < 2**24:
-            every = self._regular.centres() if self._regular else numbers
-            east_of_low = (every - low + 1e-9) % 360
-            found = np.flatnonzero(east_of_low <= high - low + 2e-9)
-            found = found[np.argsort(sign * east_of_low[found], kind="stable")]
-        elif self._regular:
-            return self._regular.between(low, high)[:: self._stride(span)]
+    def _first_in_period(self, target: Target) -> int | None:
+        """March is the earliest step that lies in March."""
+        if target.end is None:
+            return None
+        return next(iter(self._ranks(target, target)), None)
+
+    def _at_value(self, target: Target) -> int | None:
+        """A cell's own value gives that cell, even on an edge that it shares."""
+        if target.is_whole_days:
+            return None
+        return next(iter(self._axis.ranks_equal(target.start)), None)
+
+    def _holding(self, target: Target) -> int | None:
+        """By the bounds if there are any, else the nearest."""
+        if self._axis.edges is None:
+            return self._axis.nearest(target.start)
+        # July starts on the upper edge of June, but none of it lies in June.
+        return self._axis.holding(target.start, or_upper_edge=not target.is_whole_days)
+
+    def _on_the_day(self, target: Target) -> int | None:
+        """A datetime at midnight is also how a day is written, as for one scene taken at 10:30."""
+        return None if target.day is None else self._first_in_period(target.day)
+
+    def between(self, start: Any, stop: Any) -> Indices:
+        first = None if start is None else self._target(start)
+        last = None if stop is None else self._target(stop)
+        if self._is_longitude:
+            west, east = (None if end is None else end.start for end in (first, last))
+            return longitudes.eastward(self._axis, west, east)
+        if first is None or last is None:
+            # An open end is the end of the axis as it is stored, as in xarray.
+            is_reversed = self._axis.is_descending
         else:
-            found = np.flatnonzero((numbers >= low) & (numbers <= high))
-        return found[:: self._stride(span)]
+            is_reversed = not self._reaches(first, last)
+        if is_reversed:
+            first, last = last, first
+        ranks = self._ranks(first or Target(-math.inf), last or Target(math.inf))
+        return self._axis.in_stored_order(ranks)
 
-    def _stride(self, span: slice) -> int:
-        if span.step is None or (isinstance(span.step, int) and span.step > 0):
-            return span.step or 1
-        raise SelectionError(
-            f"The step of a slice along {self._where} counts cells, so it cannot be {span.step!r}."
-        )
+    @staticmethod
+    def _reaches(first: Target, last: Target) -> bool:
+        return first.start <= last.start if last.end is None else first.start < last.end
 
-    def _number(self, value: Any, is_end: bool = False) -> float:
-        """With `is_end`, a date such as ``"2020-02"`` means the end of that period."""
-        time, is_date = self._coordinate.time, self._dtype.kind == "M"
-        if time and not isinstance(value, int | float | np.number):
-            return time.encode(value, is_end)
+    def _ranks(self, first: Target, last: Target) -> range:
+        """The steps from the start of one target to the end of another."""
+        axis = self._axis
+        low = axis.count_below(first.start, by_cell=first.is_whole_days)
+        if last.is_whole_days and last.end is not None:
+            return range(low, axis.count_below(last.end, by_cell=True))
+        high = axis.count_up_to(last.start)
+        # A second may be too short for the axis to tell its end from its start.
+        return range(low, high if last.end is None else max(high, axis.count_below(last.end)))
+
+    def _target(self, value: Any) -> Target:
         try:
-            if is_date:
-                is_period = int(is_end and isinstance(value, str))
-                date = np.datetime64(value)
-                date += np.array(is_period, date.dtype.str.replace("M", "m", 1))
-                number = float(date.astype("M8[us]").astype(float)) - is_period
-            else:
-                # 10.1 is meant to equal the float32 that was written as 10.1.
-                with np.errstate(over="ignore"):
-                    number = float(np.float32(value) if self._dtype == np.float32 else value)
-        except (TypeError, ValueError, OverflowError):
-            number = math.nan
-        if math.isnan(number):
+            target = self._reader.read(value)
+        except UnusableValueError as error:
             raise SelectionError(
-                f"{value!r} is not a {'date' if is_date else 'number'}, as {self._where} needs."
-            )
-        return number
+                f"{value!r} {error.fault}. {self._where} {self._extent()}. {error.advice}".strip()
+            ) from None
+        if self._is_longitude and longitudes.is_absurd(target.start):
+            raise SelectionError(f"{value} is outside {self._where}, which {self._extent()}.")
+        return target
+
+    def _extent(self) -> str:
+        coordinate, axis = self._coordinate, self._axis
+        ends = [axis.index(0), axis.index(len(axis) - 1)]
+        first, last = coordinate.labels(np.array(ends[::-1] if axis.is_descending else ends))
+        units = f" {coordinate.units}" if coordinate.units and not coordinate.time else ""
+        if len(axis) == 1:
+            return f"has only {first}{units}"
+        return f"runs from {first} to {last}{units}"
