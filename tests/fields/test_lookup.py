@@ -116,6 +116,11 @@ def test_a_slice_runs_east_and_takes_each_column_once(attrs, size):
     assert at([-10, "-12.5", 366]) == [35, 35, 1]
 
 
+def test_a_column_that_is_stored_twice_is_taken_once():
+    assert along([170, 180, -180, -170], EAST, name="lon")(slice(170, -170)) == [0, 1, 3]
+    assert along([0, 120, 240, 0], EAST, name="lon")(slice(-180, 180)) == [2, 0, 1]
+
+
 def test_float32_longitudes_keep_their_ends_across_the_seam():
     at = along(np.arange(3600, dtype="f4") / 10, EAST, name="lon")
     assert at(slice(-0.3, 0.1)) == at(slice(359.7, 360.1)) == [3597, 3598, 3599, 0, 1]

@@ -53,25 +53,37 @@ def onto_axis(axis: RankedAxis, longitude: float) -> float:
     return longitude - _CIRCLE * math.floor((longitude - opposite) / _CIRCLE)
 
 
-def eastward(axis: RankedAxis, west: float | None, east: float | None) -> Indices:
-    """The columns met on the way east, each once. An open end is that end of the axis."""
-    west = -math.inf if west is None else west
-    east = math.inf if east is None else east
+def eastward(axis: RankedAxis, west: float, east: float, are_columns: bool) -> Indices:
+    """The cells met on the way east. An infinite end is that end of the axis.
+
+    Each column is taken once, but stations may share a longitude.
+    """
+    runs = [run for run in _runs(axis, west, east) if run]
+    if axis.step is not None and len(runs) == 1 and not axis.is_descending:
+        return axis.indices_of(runs[0])
+    ranks = [rank for run in runs for rank in run]
+    if are_columns:
+        ranks = _without_repeats(axis, ranks)
+    return np.array([axis.index(rank) for rank in ranks], np.int64)
+
+
+def _runs(axis: RankedAxis, west: float, east: float) -> list[range]:
+    """The ranks from `west` to `east`: one run, or two if the way leads across the seam."""
     if math.isinf(west) or math.isinf(east):
         west, east = max(_near_axis(axis, west), axis.lowest), _near_axis(axis, east)
-        return _columns(axis, [_once_round(axis, west, east)])
+        return [_once_round(axis, west, east)]
 
     if east < west:
         east = west + (east - west) % _CIRCLE
     if axis.lowest <= west and east <= axis.highest:
-        return _columns(axis, [_once_round(axis, west, east)])
+        return [_once_round(axis, west, east)]
     # Go on to the end of the axis's first turn, and then again from its start.
     turns = math.floor((west - axis.lowest + _rounding(axis)) / _CIRCLE)
     west, east = west - turns * _CIRCLE, east - turns * _CIRCLE
     first = axis.count_below(west - _rounding(axis))
     end_of_turn = _once_round(axis, axis.lowest, east).stop
     after_seam = min(first, axis.count_up_to(east - _CIRCLE + _rounding(axis)))
-    return _columns(axis, [range(first, end_of_turn), range(after_seam)])
+    return [range(first, end_of_turn), range(after_seam)]
 
 
 def _near_axis(axis: RankedAxis, longitude: float) -> float:
@@ -92,8 +104,6 @@ def _rounding(axis: RankedAxis) -> float:
     return max(axis.slack(_CIRCLE), 1e-9)
 
 
-def _columns(axis: RankedAxis, runs: list[range]) -> Indices:
-    runs = [run for run in runs if run] or [range(0)]
-    if axis.step is not None and len(runs) == 1 and not axis.is_descending:
-        return axis.indices_of(runs[0])
-    return np.concatenate([np.asarray(axis.indices_of(run), np.int64) for run in runs])
+def _without_repeats(axis: RankedAxis, ranks: list[int]) -> list[int]:
+    """A column may be stored twice under one longitude, or as 180 and -180 inside a region."""
+    return [rank for rank in ranks if rank == 0 or axis.value(rank) != axis.value(rank - 1)]

@@ -129,8 +129,9 @@ class _Numbers:
         first = None if start is None else self._target(start)
         last = None if stop is None else self._target(stop)
         if self._is_longitude:
-            west, east = (None if end is None else end.start for end in (first, last))
-            return longitudes.eastward(self._axis, west, east)
+            west = -math.inf if first is None else first.start
+            east = math.inf if last is None else last.start
+            return longitudes.eastward(self._axis, west, east, self._coordinate.is_axis)
         if first is None or last is None:
             # An open end is the end of the axis as it is stored, as in xarray.
             is_reversed = self._axis.is_descending
