@@ -32,7 +32,6 @@ nav:
   - axes.md
   - api.md
   - conventions.md
-  - axes.md
   - placement.md
   - crs.md
   - packing.md

@@ -16,7 +16,8 @@ import geozarr_explore as gx
 from tests.stores import add_codecs, array, codes, has_packing_codecs, packing_codecs
 
 NAN = np.nan
-OK, NODATA, OUT_OF_RANGE, ABSENT = gx.Status
+OK, NODATA = gx.Status.OK, gx.Status.NODATA
+OUT_OF_RANGE, ABSENT = gx.Status.OUT_OF_RANGE, gx.Status.ABSENT
 needs_codecs = pytest.mark.skipif(
     not has_packing_codecs, reason="this zarr has no scale_offset codec"
 )

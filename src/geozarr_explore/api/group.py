@@ -30,8 +30,8 @@ class Group(Node):
         Examples
         --------
         >>> import geozarr_explore as gx
-        >>> gx.open("sample:sentinel2")["/measurements/reflectance/r10m"]["../r20m/b05"].path
-        '/measurements/reflectance/r20m/b05'
+        >>> gx.open("sample:sentinel2")["/measurements/reflectance/r10m"]["../r20m/b04"].path
+        '/measurements/reflectance/r20m/b04'
         """
         absolute = self._absolute(path)
         document = None if absolute is None else self._catalog.hierarchy.find(absolute)

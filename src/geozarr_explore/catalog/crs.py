@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, final
 from geozarr_explore.catalog.arrays import Arrays
 from geozarr_explore.catalog.axis_units import unit_factor
 from geozarr_explore.catalog.coordinate import Coordinate
-from geozarr_explore.catalog.coordinates import CoordinateFinder
-from geozarr_explore.catalog.directions import direction_of
 from geozarr_explore.catalog.plane import CoordinatePair
 from geozarr_explore.catalog.stored_array import StoredArray
 from geozarr_explore.conventions.cf import GRID_MAPPING_KEYS
@@ -34,30 +32,30 @@ class SourcedCrs:
     source: str
 
 
-def stated_crs(array: StoredArray, x_axis: Coordinate | None, arrays: Arrays) -> SourcedCrs | None:
+def stated_crs(
+    array: StoredArray, axes: CoordinatePair | None, arrays: Arrays
+) -> SourcedCrs | None:
     """The nearest valid CRS: the array's, its group's, its pyramid's, or its base level's."""
     scopes = [*array.scopes, *(array.base.scopes if array.base else ())]
     for scope in scopes:
         for claim in crs_claims(scope, arrays):
-            if (crs := crs_on_axes(claim, array, x_axis, arrays)) is not None:
+            if (crs := crs_on_axes(claim, axes)) is not None:
                 return SourcedCrs(crs, claim.where)
     return None
 
 
-def crs_on_axes(
-    claim: Claim, array: StoredArray, x_axis: Coordinate | None, arrays: Arrays
-) -> CRS | None:
+def crs_on_axes(claim: Claim, axes: CoordinatePair | None) -> CRS | None:
     """What a claim means for an array, since CF gives a false origin in the unit of each axis."""
     crs = parse_crs(claim.value)
     is_parameters = isinstance(claim.value, dict) and "grid_mapping_name" in claim.value
-    if crs is None or not crs.is_projected or not is_parameters or x_axis is None:
+    if crs is None or not crs.is_projected or not is_parameters or axes is None:
         return crs
     written = [(parameter_numbers(claim.value.get(key)) or [0.0])[0] for key in FALSE_ORIGIN]
     if not any(written):
         return crs
 
-    axes = (x_axis, _y_axis(array, arrays) or x_axis)
-    metres = [at * unit_factor(axis, crs) for at, axis in zip(written, axes, strict=True)]
+    easting, northing = written
+    metres = [easting * unit_factor(axes.x, crs), northing * unit_factor(axes.y, crs)]
     # A false origin that would be more than once round the Earth is in metres already.
     if metres == written or max(map(abs, metres)) >= _EARTH_CIRCUMFERENCE:
         return crs
@@ -116,11 +114,4 @@ def grid_mapping(node: NodeFacts, arrays: Arrays) -> StoredArray | None:
         listed = arrays.linked(link) if link.role == "coordinates" else None
         if listed is not None and claims_as_grid_mapping(listed.facts):
             return listed
-    return None
-
-
-def _y_axis(array: StoredArray, arrays: Arrays) -> Coordinate | None:
-    for found in CoordinateFinder(array, arrays).declared():
-        if found.is_axis and direction_of(found.name, found.attrs) == "Y":
-            return found
     return None

@@ -20,12 +20,13 @@ from geozarr_explore.model.lazy import lazy
 from geozarr_explore.packing.cells import Cells
 from geozarr_explore.packing.declared import PACKING_KEYS, SCALING_KEYS, read_recipe
 from geozarr_explore.packing.decoder import Decoder
+from geozarr_explore.packing.nodata import nodata_names
 from geozarr_explore.packing.readings import Doubt, doubts
 from geozarr_explore.packing.recipe import Recipe
 from geozarr_explore.storage.layout import parse_layout
 from geozarr_explore.storage.reader import ArrayReader, cost
 
-_DESCRIPTIVE_KEYS = ("units", "long_name", "standard_name")
+_DESCRIPTIVE_KEYS = ("units", "units_metadata", "long_name", "standard_name", "cell_methods")
 _KEYS_OF_BOUNDS = ("units", "calendar")
 _FLAG_KEYS = ("flag_values", "flag_masks", "flag_meanings")
 
@@ -127,7 +128,7 @@ class StoredArray:
         if base.layout.dtype != self.layout.dtype or self.layout.packing_codecs:
             return ()  # The level is stored another way.
         if not any(key in own for key in PACKING_KEYS):
-            return (*PACKING_KEYS, *_FLAG_KEYS)
+            return (*PACKING_KEYS, *nodata_names(base.document.attrs), *_FLAG_KEYS)
         if self.layout.dtype.kind in "iu" and not any(key in own for key in SCALING_KEYS):
             return SCALING_KEYS  # It kept its nodata, but its integers still need scaling.
         return ()

@@ -24,7 +24,6 @@ from geozarr_explore.catalog.plane import (
     CoordinatePair,
     Plane,
     axes_of,
-    axis_along,
     claimed_plane,
     infer_plane,
     positions_on,
@@ -96,10 +95,7 @@ class Variable:
 
     @lazy
     def stated_crs(self) -> SourcedCrs | None:
-        x = None
-        if self.plane is not None:
-            x = axis_along(self.declared_coordinates, self.plane.dims[1], "X")
-        return stated_crs(self.array, x, self._variables.arrays)
+        return stated_crs(self.array, self.declared_axes, self._variables.arrays)
 
     @lazy
     def transforms(self) -> StatedTransforms:

@@ -78,9 +78,7 @@ def _first_contradiction(
 def _as_meant(catalog: Catalog, document: Document, claim: Claim) -> CRS | None:
     if document.kind != "array":
         return parse_crs(claim.value)
-    variable = catalog.variables.of(document)
-    axes = variable.declared_axes
-    return crs_on_axes(claim, variable.array, None if axes is None else axes.x, catalog.arrays)
+    return crs_on_axes(claim, catalog.variables.of(document).declared_axes)
 
 
 def _axis_units(catalog: Catalog, document: Document) -> Iterator[Finding]:

@@ -163,7 +163,7 @@ class CoordinateWriter:
         if bounds is None:
             return None
         free = contents.free_name(wanted)
-        own_time = None if array is None else array.decoder.recipe.time
+        own_time = coordinate.bounds_time
         if time is None and coordinate.time is not None:
             contents.undecoded_times[free] = own_time or coordinate.time
         if time is not None:
