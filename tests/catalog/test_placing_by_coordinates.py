@@ -62,7 +62,7 @@ def test_a_region_across_the_seam_is_in_one_piece(write, order, lon, west, east,
     view = v.view()
     assert_array_equal(view[0], shown)
     assert_allclose(view.x % 360, np.mod(shown, 360))
-    assert west < view.x.min() and view.x.max() < east
+    assert west < view.x.min() < view.x.max() < east
     assert cell(variable(v).placement, 90, 0) is None
     assert not v.view((80, -2, 100, 7)).count()
 

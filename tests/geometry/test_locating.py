@@ -127,6 +127,11 @@ def test_a_grid_round_the_pole(rng, shear, holes):
         assert (east - west, north) == pytest.approx((360, 90))
 
 
+def test_a_global_grid_holds_both_poles():
+    geometry = AffineGeometry(Affine(10, 0, 0, 0, -10, 90), (18, 36), DEGREES)
+    assert geometry.locate(np.zeros(2), np.array([90.0, -90])).rows.tolist() == [0, 17]
+
+
 def test_an_island_of_positions_is_found_on_a_large_grid():
     rows, columns = np.indices((3, 2000)) + 0.5
     has_position = (columns < 10) | (np.abs(columns - 1002.5) < 1.5)

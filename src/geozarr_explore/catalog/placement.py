@@ -256,7 +256,7 @@ def _from_axes(evidence: Evidence, with_bounds: bool = True) -> Placement | None
     if geometry is None:
         return None
     # Axes that were converted to the unit of the CRS are given in that unit everywhere.
-    is_converted = geometry.transform is not None and unit_factor(axes.x, crs) != 1
+    is_converted = geometry.transform is not None and any(unit_factor(a, crs) != 1 for a in axes)
     placement = _placement(geometry, axes.source, evidence.plane, evidence.crs)
     return replace(placement, is_from_transform=is_converted)
 

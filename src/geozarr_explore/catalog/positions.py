@@ -95,7 +95,7 @@ def _over_plane(
 ) -> Floats | None:
     wanted = {plane.dims[0]: rows or range(plane.shape[0]), plane.dims[1]: range(plane.shape[1])}
     at = {dim: range(step.get(dim, 0), step.get(dim, 0) + 1) for dim in coordinate.dims} | wanted
-    numbers = _read(coordinate, [at[dim] for dim in coordinate.dims])
+    numbers = _read(coordinate, [at[dim] for dim in coordinate.dims], 1 in plane.shape)
     if numbers is None:
         return None
     # A coordinate that lacks y or x is the same all along it.
@@ -120,10 +120,10 @@ def _vertices(coordinate: Coordinate, plane: Plane, crs: CRS | None) -> Floats |
     if cells.is_unwritten or numbers.dtype.kind not in "iuf":
         return None
     numbers = numbers if coordinate.dims == plane.dims else numbers.swapaxes(0, 1)
-    return numbers.astype(float) * unit_factor(coordinate, crs)
+    return np.asarray(numbers.astype(float) * unit_factor(coordinate, crs))
 
 
-def _read(coordinate: Coordinate, key: list[Indices]) -> NDArray[Any] | None:
+def _read(coordinate: Coordinate, key: list[Indices], is_one_line: bool) -> NDArray[Any] | None:
     """As `Coordinate.positions`, for some of the cells."""
     array = coordinate.array
     if array is None or len(key) == 1:
@@ -137,5 +137,5 @@ def _read(coordinate: Coordinate, key: list[Indices]) -> NDArray[Any] | None:
     except PackingError:
         return None
     # Writers drop a chunk that holds only the fill value, as a single row on the equator may.
-    is_unwritten = cells.is_unwritten and sum(size > 1 for size in numbers.shape) > 1
+    is_unwritten = cells.is_unwritten and not is_one_line
     return None if is_unwritten or numbers.dtype.kind not in "iuf" else numbers

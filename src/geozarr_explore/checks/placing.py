@@ -54,7 +54,7 @@ def bbox(catalog: Catalog, array: Document) -> Iterator[Finding]:
     corners = quote([float(f"{edge:.12g}") for edge in extent], 150)
     message = (
         f"{claim.where} is {quote(list(claim.value), 150)}, but {stated.source} puts "
-        f"{dimensions(plane.shape)} cells at {corners}: {miss:.3g} cells apart. The "
+        f"{dimensions(plane.shape)} cells at {corners}, so it misses by {miss:.3g} of them. The "
         "transform is used here; catalogues and tile servers may use the box."
     )
     fix = f"Write {corners}, unless the transform is the one that is wrong."

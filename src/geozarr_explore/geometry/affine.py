@@ -35,6 +35,9 @@ class AffineGeometry(Geometry):
         return transforms.cell_size(self.transform)
 
     def to_indices(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        if self.is_geographic:
+            # No cell lies beyond a pole, so that edge belongs to the cell before it.
+            y = np.where(np.abs(y) == 90, y * (1 - 1e-10), y)
         with np.errstate(invalid="ignore"):
             columns, rows = _applied(~self.transform, self.wrapped(x), y)
         return rows, columns

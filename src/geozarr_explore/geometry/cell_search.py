@@ -119,7 +119,7 @@ class CellSearch:
             return self._stated.take(cells, axis=1)
         width = self._shape[1] + 1
         offsets = np.array([[down * width + across] for down, across in CORNERS])
-        return self._corners.take(cells + cells // self._shape[1] + offsets, axis=0)
+        return np.asarray(self._corners.take(cells + cells // self._shape[1] + offsets, axis=0))
 
     def _depths(self, cells: Ints, targets: Floats) -> Floats:
         """How far each target is inside the top, right, bottom and left edge of its cell.
