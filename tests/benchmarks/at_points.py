@@ -1,5 +1,7 @@
 """Values at many places, beside xarray's vectorised selection."""
 
+from functools import partial
+
 import numpy as np
 import xarray as xr
 
@@ -19,17 +21,10 @@ def points(inputs):
         lon, lat = xr.DataArray(LON, dims="point"), xr.DataArray(LAT, dims="point")
         return lambda: v.sel(lon=lon, lat=lat, method="nearest").values
 
-    assert (ours(inputs.cube())() == theirs(inputs.cube())().T).all()
-    for host, source, target in (
-        ("local", inputs.cube(), 1),
-        ("HTTP", inputs.over_http(inputs.cube()), 3),
-    ):
-        times = medians(
-            5, *(timed(lambda side=side, source=source: side(source)) for side in (ours, theirs))
-        )
-        yield faster(
-            f"`points()`, 1,000 series from a cube, {host}",
-            "xarray's vectorised `sel`",
-            *times,
-            target,
-        )
+    for chunks in ((24, 30, 30), (12, 90, 90)):
+        cube = inputs.cube(chunks)
+        assert (ours(cube)() == theirs(cube)().T).all()
+        for host, source, target in (("local", cube, 1), ("HTTP", inputs.over_http(cube), 3)):
+            sides = (timed(partial(side, source)) for side in (ours, theirs))
+            work = f"`points()`, 1,000 series, chunks of {' × '.join(map(str, chunks))}, {host}"
+            yield faster(work, "xarray's vectorised `sel`", *medians(5, *sides), target)

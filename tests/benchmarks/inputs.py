@@ -148,21 +148,21 @@ class Inputs:
             ),
         )
 
-    def cube(self):
-        """24 steps on a quarter-degree globe, in 256 chunks of 389 kB."""
+    def cube(self, chunks):
+        """24 steps on a quarter-degree globe."""
 
         def make(path):
             relief = scene(1440)[:720] / np.float32(100)
             values = relief + np.arange(24, dtype="f4")[:, None, None]
             lon, lat = np.arange(1440) / 4, 89.875 - np.arange(720) / 4
             nodes = {
-                "v": array(values, ["time", "lat", "lon"], chunks=(12, 90, 90)),
+                "v": array(values, ["time", "lat", "lon"], chunks=chunks),
                 "lon": array(lon, ["lon"], {"units": "degrees_east"}),
                 "lat": array(lat, ["lat"], {"units": "degrees_north"}),
             }
             build(path, nodes, consolidate=True)
 
-        return self._made("cube", make)
+        return self._made("cube" + "x".join(map(str, chunks)), make)
 
     def two_bands(self):
         def make(path):

@@ -33,9 +33,10 @@ async def file(request):
         )
     if not path.is_file():
         return web.Response(status=404)
-    return (
-        web.Response(body=path.read_bytes()) if path.suffix == ".json" else web.FileResponse(path)
-    )
+    if "Range" in request.headers:
+        return web.FileResponse(path)
+    # The server shares the client's cores, and this is its cheapest way to send a file.
+    return web.Response(body=path.read_bytes())
 
 
 app = web.Application()

@@ -48,7 +48,7 @@ class VariableByHand(Variable):
         super().__init__(array, variables)
         self.by_hand = by_hand
         # What the catalog shares lives as long as the store, and these should not.
-        self._geometries = Geometries(array.limits)
+        self._geometries = Geometries(array.nodes.source)
 
     @lazy
     def declared_coordinates(self) -> list[Coordinate]:

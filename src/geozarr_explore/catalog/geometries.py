@@ -28,7 +28,7 @@ from geozarr_explore.geometry.edges import ROUNDING
 from geozarr_explore.geometry.from_centres import AxisCells, axis_cells, from_axes, from_positions
 from geozarr_explore.geometry.protocol import Geometry
 from geozarr_explore.model.errors import PackingError
-from geozarr_explore.model.limits import Limits
+from geozarr_explore.storage.source import Source
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -44,9 +44,10 @@ _LONGEST_LISTED = 2**22
 class Geometries:
     """The geometries of one store. A curvilinear one holds two numbers and more for each cell."""
 
-    def __init__(self, limits: Limits) -> None:
-        self._limits = limits
+    def __init__(self, source: Source) -> None:
+        self._source = source
         self._made: dict[Hashable, Any] = {}
+        self._making: dict[Hashable, threading.Lock] = {}
         self._recent_steps: dict[Hashable, Geometry | None] = {}
         self._by_content: WeakValueDictionary[Hashable, Geometry] = WeakValueDictionary()
         self._lock = threading.Lock()
@@ -61,12 +62,15 @@ class Geometries:
     ) -> Geometry | None:
         """The grid that 1-D coordinates give, if they give one. This may read them."""
 
+        def cells(axis: Coordinate) -> AxisCells | None:
+            is_longitude = axis is axes.x and crs is not None and crs.is_geographic
+            return _cells(axis, crs, with_bounds, is_longitude)
+
         def make() -> Geometry | None:
-            y = _cells(axes.y, crs, with_bounds, is_longitude=False)
-            x = _cells(axes.x, crs, with_bounds, is_longitude=crs is not None and crs.is_geographic)
+            y, x = self._source.map(cells, axes)
             if y is None or x is None:
                 return None
-            return from_axes(y, x, crs, self._limits.read_bytes)
+            return from_axes(y, x, crs, self._source.limits.read_bytes)
 
         bounds = [_bounds_key(axis) if with_bounds else (None, None) for axis in axes]
         key = ("axes", *((axis.identity, axis.units) for axis in axes), *bounds)
@@ -108,8 +112,10 @@ class Geometries:
 
     def _shared(self, key: Hashable, crs: CRS | None, make: Callable[[], Made]) -> Made:
         key = _with_crs(key, crs)
-        if key not in self._made:
-            self._made.setdefault(key, make())
+        # Threads that want the same geometry wait for the first, rather than each making one.
+        with self._making.setdefault(key, threading.Lock()):
+            if key not in self._made:
+                self._made[key] = make()
         made: Made = self._made[key]
         return made
 

@@ -199,17 +199,18 @@ class Variable:
         placement = self.placement
         if placement is None or not placement.is_from_transform:
             return {}
-        geometry, found = placement.geometry, {}
+        geometry, plane, found = placement.geometry, placement.plane, {}
         if geometry.upright_axes is None:
             return {}
-        for direction, dim, axis in zip(
-            "YX", placement.plane.dims, geometry.upright_axes, strict=True
+        for direction, dim, size, axis in zip(
+            "YX", plane.dims, plane.shape, geometry.upright_axes, strict=True
         ):
-            assert isinstance(axis, RegularAxis)
+            assert axis.step is not None  # A transform spaces cells evenly.
+            regular = RegularAxis(float(axis.centres(range(1))[0]), axis.step, size)
             attrs = axis_attributes(geometry.crs, direction)
             written = axis_among(self.declared_coordinates, dim)
             found[dim] = Coordinate(
-                dim, (dim,), attrs, placement.source, regular=axis, written=written
+                dim, (dim,), attrs, placement.source, regular=regular, written=written
             )
         return found
 
@@ -220,7 +221,7 @@ class Variables:
     def __init__(self, arrays: Arrays, listing: Listing, roles: Roles) -> None:
         self.arrays, self._listing, self._roles = arrays, listing, roles
         self.unlisted_axes = roles.unlisted_axes
-        self.geometries = Geometries(arrays.nodes.limits)
+        self.geometries = Geometries(arrays.nodes.source)
         self._variables: dict[Document, Variable] = {}
         self._by_level: dict[DeclaredLevel, list[Variable]] = {}
 

@@ -167,7 +167,9 @@ class ArrayReader:
         self, parts: Iterable[tuple[Position, T]], keep: bool
     ) -> Iterator[tuple[Chunk, T]]:
         chunk_bytes = math.prod(self._layout.chunks) * self._layout.stored_dtype.itemsize
-        size = max(2, min(_BATCH_CHUNKS, _BATCH_BYTES // max(chunk_bytes, 1)))
+        # Each batch waits a round trip. What the cache holds anyway costs no more memory.
+        room = max(_BATCH_BYTES, self._source.limits.cache_bytes // 2 if keep else 0)
+        size = max(2, min(_BATCH_CHUNKS, int(room // max(chunk_bytes, 1))))
         remaining = iter(parts)
         while batch := list(itertools.islice(remaining, size)):
             current_job().check()
