@@ -17,6 +17,7 @@ pytestmark = pytest.mark.slow
 FILES = {file.stem: file for file in sorted(Path(iris_sample_data.path).rglob("*.nc"))}
 SPHERE = "+R=6371229"
 ROTATED = f"+proj=ob_tran +o_proj=longlat +o_lat_p=37.5 +o_lon_p=0 +lon_0=357.5 {SPHERE}"
+SPACE_WEATHER = f"+proj=ob_tran +o_proj=longlat +o_lat_p=45 +o_lon_p=0 +lon_0=360 {SPHERE}"
 #: For each file with a map: its variable, its x and y, and their CRS if that is not lon and lat.
 MAPS = {
     "A1B_north_america": ("air_temperature", "longitude", "latitude", None),
@@ -26,7 +27,7 @@ MAPS = {
     "orca2_votemper": ("votemper", "nav_lon", "nav_lat", None),
     "ostia_monthly": ("surface_temperature", "longitude", "latitude", None),
     "rotated_pole": ("air_pressure_at_sea_level", "grid_longitude", "grid_latitude", ROTATED),
-    "space_weather": ("TEC", "longitude", "latitude", None),
+    "space_weather": ("TEC", "rLon", "rLat", SPACE_WEATHER),
     "toa_brightness_stereographic": (
         "data",
         "x",
@@ -83,7 +84,7 @@ def test_the_centre_of_a_cell_gives_that_cells_values(file):
     variable, x, y, crs = MAPS[name]
     ys, xs = xr.broadcast(dataset[y], dataset[x])
     has_value = dataset[variable].notnull().any(set(dataset[variable].dims) - set(ys.dims))
-    cells = np.argwhere((has_value & (abs(ys) < 1e30)).transpose(*ys.dims).values)
+    cells = np.argwhere(has_value.transpose(*ys.dims).values)
     chosen = np.random.default_rng(0).permutation(cells)[:300].T
     points = {dim: xr.DataArray(at, dims="point") for dim, at in zip(ys.dims, chosen, strict=True)}
     lon, lat = xs.isel(points).values, ys.isel(points).values

@@ -65,6 +65,7 @@ def test_a_region_across_the_seam_is_in_one_piece(write, order, lon, west, east,
     assert west < view.x.min() < view.x.max() < east
     assert cell(variable(v).placement, 90, 0) is None
     assert not v.view((80, -2, 100, 7)).count()
+    assert_array_equal(v.view((-200, -90, 200, 90))[0], shown)
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -306,3 +306,14 @@ class TestPlacingByHand:
         with pytest.raises(gx.Error, match=r"placed\(x=, y=, crs=\)") as error:
             store["v"].points([0], [0])
         assert missing in str(error.value)
+
+
+@pytest.mark.parametrize(("units", "per_degree"), [("radians", np.pi / 180), ("arcmin", 60)])
+@pytest.mark.parametrize("lon", [[10, 20, 30, 40], [10, 20, 35, 40]], ids=["even", "uneven"])
+def test_places_are_in_degrees_whatever_the_axes_count_in(write, units, per_degree, lon):
+    nodes = {"v": array(np.add.outer([40, 50, 60], np.multiply(lon, 1000)), "yx")}
+    for dim, values, name in (("y", [40, 50, 60], "latitude"), ("x", lon, "longitude")):
+        attrs = {"units": units, "standard_name": name}
+        nodes[dim] = array(np.multiply(values, per_degree), [dim], attrs)
+    found = gx.open(write(nodes))["v"].read(at={"lon": [20, 40], "lat": [60]})
+    assert_array_equal(found, [[20060, 40060]])

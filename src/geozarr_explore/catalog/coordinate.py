@@ -99,7 +99,7 @@ class Coordinate:
         units = (self.units or "").lower()
         is_rotated = self.attrs.get("standard_name") == "grid_longitude" or self.name == "rlon"
         if is_rotated or geographic_direction(self.name, self.attrs) == "X":
-            return not units.startswith("rad")
+            return units in ("", "1") or "deg" in units or "°" in units
         return units.startswith("deg") and direction_of(self.name, self.attrs) == "X"
 
     @property

@@ -20,6 +20,7 @@ class DimensionNames(NamedTuple):
 
     names: tuple[str, ...]
     finding: Finding | None = None
+    are_all_written: bool = True
 
 
 def name_dimensions(array: Document, claim: Callable[[str], Claim | None]) -> DimensionNames:
@@ -42,7 +43,7 @@ def name_dimensions(array: Document, claim: Callable[[str], Claim | None]) -> Di
         elif plane is not None and len(plane.value) <= len(names):
             names[-len(plane.value) :] = plane.value
     names = [name or f"{UNNAMED}{axis}" for axis, name in enumerate(names)]
-    return DimensionNames(_distinct(names), _names_missing(array, names, severity))
+    return DimensionNames(_distinct(names), _names_missing(array, names, severity), False)
 
 
 def _written_names(array: Document) -> list[str]:

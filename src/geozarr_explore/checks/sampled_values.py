@@ -58,7 +58,7 @@ def _unknown_flags(array: StoredArray, chunks: list[np.ndarray]) -> Iterator[Fin
     )
     fix = f"Add them to {listed}, or declare them missing."
     if array.base is not None:
-        fix = 'Build overviews of classes with "nearest" or "mode", not by averaging.'
+        fix = 'Build coarser levels of classes with "nearest" or "mode", not by averaging.'
     at = f"/attributes/{listed}" if listed in array.document.attrs else ""
     yield Finding("flag-unknown", "warning", array.path, message, fix, at)
 

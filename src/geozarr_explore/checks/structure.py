@@ -34,7 +34,7 @@ def listing(catalog: Catalog, group: Document) -> Iterator[Finding]:
 def dimension_sizes(catalog: Catalog, group: Document) -> Iterator[Finding]:
     holders: dict[str, dict[int, str]] = defaultdict(dict)
     for array in map(catalog.arrays.of, catalog.listing.arrays(group.path)):
-        if array.dimension_names.finding is None:
+        if array.dimension_names.are_all_written:
             for dim, size in sizes_of(array).items():
                 holders[dim].setdefault(size, array.name)
     for dim, sizes in holders.items():

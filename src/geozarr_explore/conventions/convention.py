@@ -89,7 +89,8 @@ class NodeFacts:
         self.geolocations: list[Geolocation] = []
         self.levels: list[LevelClaim] = []
         self.findings: list[Finding] = []
-        #: Single values: "units", "dimensions", "plane", "bbox", "registration", "geotransform".
+        #: Single values: "units", "dimensions", "plane", "bbox", "registration",
+        #: "transform_type" and "geotransform".
         self.claims: dict[str, Claim] = {}
 
     def add_reference(self, path: str, attribute: str, role: str = "ref") -> None:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from geozarr_explore.catalog.axis_units import unit_factor
 from geozarr_explore.catalog.coordinate import Coordinate
 from geozarr_explore.catalog.plane import positions_on
 from geozarr_explore.catalog.readable import sizes_of
@@ -19,6 +20,7 @@ from geozarr_explore.fields.block import Along, Block, as_indices
 from geozarr_explore.fields.lookup import by_value
 from geozarr_explore.fields.protocol import Field, on_earth, placement_of
 from geozarr_explore.fields.scatter import Scatter
+from geozarr_explore.geometry.reprojection import degrees_of
 from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.indices import Indices
 
@@ -205,10 +207,13 @@ def _axes_for(field: Field, place: dict[str, Any]) -> dict[str, Coordinate] | No
     """
     if len(place) == 2 and not any(isinstance(v, slice) or np.ndim(v) for v in place.values()):
         return None
-    if on_earth(field).upright_axes is None:
+    geometry = on_earth(field)
+    if geometry.upright_axes is None:
         return None
     y, x = (field.axis(dim) for dim in placement_of(field).plane.dims)
     if y is None or x is None or (y.ground_direction, x.ground_direction) != ("Y", "X"):
+        return None
+    if any(unit_factor(axis, degrees_of(geometry.crs)) != 1 for axis in (y, x)):
         return None
     return {"Y": y, "X": x}
 

@@ -132,7 +132,7 @@ def _rows(axis: Axis, viewport: Viewport, spanned: float) -> _Run:
 
 def _columns(axis: Axis, geometry: Geometry, viewport: Viewport, spanned: float) -> _Run:
     """From west to east, and round the seam where the view crosses it."""
-    xmin, _, xmax, _ = viewport.bbox
+    xmin, xmax = _one_world(geometry, viewport.bbox)
     covering = {t: axis.covering(xmin - t, xmax - t) for t in _turns(geometry, xmin, xmax)}
     by_turn = {turn: found for turn, found in covering.items() if found} or {0: range(0)}
     stride = _stride(sum(map(len, by_turn.values())), spanned, viewport.size[0])
@@ -144,16 +144,27 @@ def _columns(axis: Axis, geometry: Geometry, viewport: Viewport, spanned: float)
     return run.reversed() if axis.is_descending else run
 
 
+def _one_world(geometry: Geometry, bbox: Bounds) -> tuple[float, float]:
+    """West and east of a view. One that is wider than the world shows the grid once."""
+    xmin, _, xmax, _ = bbox
+    if not geometry.is_geographic or xmax - xmin <= 360.001:
+        return xmin, xmax
+    west, _, east, _ = geometry.bounds
+    turn = 0 if xmin < east and xmax > west else _nearest_turn(geometry, xmin, xmax)
+    return max(xmin, west + turn), min(xmax, east + turn)
+
+
 def _turns(geometry: Geometry, xmin: float, xmax: float) -> list[float]:
     """The multiples of 360 degrees that bring a grid's longitudes into view."""
     if not geometry.is_geographic:
         return [0]
-    west, _, east, _ = geometry.bounds
-    nearest = 360 * round(((xmin + xmax) - (west + east)) / 720)
-    if xmax - xmin > 360.001:
-        # A view that is wider than the world shows it once.
-        return [0 if xmin < east and xmax > west else nearest]
+    nearest = _nearest_turn(geometry, xmin, xmax)
     return [nearest - 360, nearest, nearest + 360]
+
+
+def _nearest_turn(geometry: Geometry, xmin: float, xmax: float) -> float:
+    west, _, east, _ = geometry.bounds
+    return 360 * round(((xmin + xmax) - (west + east)) / 720)
 
 
 def _stride(count: int, spanned: float, pixels: int) -> int:
