@@ -122,6 +122,13 @@ class TestViews:
         assert_array_equal(view.x % 360, longitudes)
         assert_allclose(view, climate[0].t[0, ::-1].sel(lon=longitudes))
 
+    @pytest.mark.parametrize(("left", "west", "east"), [(-180, 100, 260), (0, -20, 20)])
+    def test_a_crop_may_leave_a_view_at_one_side_and_return(self, climate, left, west, east):
+        t, at = gx.open(climate[1])["t"], {"lon": slice(west, east)}
+        view = t.view((left, -90, left + 360, 90), (360, 180), at=at)
+        expected = climate[0].t[0].sel(lon=np.arange(west, east + 1, 10) % 360)
+        assert_allclose(np.unique(view.values[view.notnull().values]), np.unique(expected))
+
     def test_a_reprojected_crop_shows_only_its_cells(self, write):
         v = gx.open(write(pyramid(levels=1)))["0/v"]
         view = v.view(size=(80, 80), select={"y": slice(10, 20), "x": slice(50, 60)}, crs=3035)
@@ -160,3 +167,13 @@ class TestForcedReadings:
         view = gx.open(write(nodes))["0/v"].view(size=(128, 32), reading=self.HALVES)
         assert view.attrs["level"] == "/1/v"
         assert 500 < view.min() < view.max() < 565
+
+
+def test_values_pickle_even_where_their_coordinates_can_no_longer_be_read(climate):
+    store = gx.open(climate[1])
+    values = store["t"].read({"time": 0})
+    store.close()
+    copy = pickle.loads(pickle.dumps(values))
+    assert_array_equal(copy, values)
+    with pytest.raises(gx.Error, match="was closed"):
+        copy.to_xarray()

@@ -39,6 +39,17 @@ def test_a_date_gives_one_result_however_it_is_written(calendar):
     assert at("25/03/2015") == at("03/25/2015") == expected + 21
 
 
+def test_a_datetime_at_midnight_finds_the_scene_of_that_afternoon():
+    at = along(np.arange(99) + 14 / 24, DAYS)
+    assert at(["2015-03-04", dt.datetime(2015, 3, 4), pd.Timestamp("2015-03-04")]) == [62] * 3
+
+
+@pytest.mark.parametrize(("days", "month"), [([15, 45, 105, 135], 3), ([0, 31, 59, 90], 5)])
+def test_a_month_that_a_monthly_axis_lacks_is_refused(days, month):
+    with pytest.raises(gx.Error, match="which runs from 2015-01"):
+        along(days, DAYS)(f"2015-0{month}")
+
+
 def test_the_thirtieth_of_february_exists_in_a_360_day_calendar():
     at = along(np.arange(99), DAYS | {"calendar": "360_day"})
     assert at(["30 Feb 2015", 20150230, cftime.Datetime360Day(2015, 2, 30)]) == [59] * 3

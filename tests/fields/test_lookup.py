@@ -3,6 +3,7 @@
 import cftime
 import numpy as np
 import pytest
+import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -102,7 +103,35 @@ def test_longitudes(first, size, form, sign, spans):
     for west, east in 5 * np.array(spans):
         width = east - west if east >= west else (east - west) % 360
         expected = sorted({way for way in (lon - west) % 360 if way <= width})
-        assert ((lon[at(slice(west, east))] - west) % 360).tolist() == expected
+        found = ((lon[at(slice(west, east))] - west) % 360).tolist()
+        if sign > 0:
+            assert found == expected
+        elif west <= east:
+            assert sorted(found) == expected
+
+
+@pytest.mark.parametrize(
+    ("lon", "start", "stop"),
+    [
+        (range(-10, 50, 10), -180, None),
+        (range(-10, 50, 10), None, 360),
+        (range(0, 40, 10), None, 200),
+        (range(0, 360, 10), -20, None),
+        ([n for n in range(0, 360, 10) if n != 50], 20, None),
+        ([30, 20, 10, 0], 20, 10),
+        ([30, 20, 10, 0], 20, None),
+        ([30, 20, 10, 0], None, 20),
+    ],
+)
+def test_a_slice_of_longitudes_that_meets_no_seam_is_xarrays(lon, start, stop):
+    indices = xr.DataArray(np.arange(len(lon)), {"lon": np.array(lon, float)})
+    expected = indices.sel(lon=slice(start, stop)).values.tolist()
+    assert along(indices.lon.values, EAST, name="lon")(slice(start, stop)) == expected
+
+
+def test_an_open_slice_of_a_region_across_the_seam_ends_with_the_region():
+    at = along([350, 355, 0, 5], EAST, name="lon")
+    assert (at(slice(None, 355)), at(slice(355, None))) == ([0, 1], [1, 2, 3])
 
 
 @pytest.mark.parametrize("attrs", [EAST, {"units": "degrees", "standard_name": "grid_longitude"}])

@@ -214,6 +214,8 @@ class TestAGridThatMoves:
         (lambda v: v.read(at={"lon": "13,8", "lat": 45}), "with a point for decimals"),
         (lambda v: v.points([45], [130]), "lat runs from -90 to 90"),
         (lambda v: v.points([400500], [45]), "in another CRS"),
+        (lambda v: v.points([400500], [45], crs=4326), "in another CRS"),
+        (lambda v: v.read(at={"lon": [[1], [1, 2]], "lat": 45}), "a list of numbers"),
         (lambda v: v.points([1, 2], [1, 2, 3]), "2 values of lon and 3 of lat"),
         (lambda v: v.points([1], [1], {"y": 0}), "The points choose y and x"),
         (lambda v: v.points([1], [1], crs="nowhere"), "is not a CRS"),
@@ -317,3 +319,37 @@ def test_places_are_in_degrees_whatever_the_axes_count_in(write, units, per_degr
         nodes[dim] = array(np.multiply(values, per_degree), [dim], attrs)
     found = gx.open(write(nodes))["v"].read(at={"lon": [20, 40], "lat": [60]})
     assert_array_equal(found, [[20060, 40060]])
+
+
+@pytest.mark.parametrize("crs", ["EPSG:4301", "+proj=longlat +ellps=WGS84 +pm=paris"])
+def test_a_list_means_the_same_place_as_a_value_on_another_datum(write, crs):
+    transform = Affine(0.001, 0, 139.5, 0, -0.001, 35.5)
+    attrs = {**placed(transform[:6], None), "proj:wkt2": CRS(crs).to_wkt()}
+    v = gx.open(write({"v": array(NUMBERS, "yx", attrs)}))["v"]
+    lon, lat = degrees(crs, transform, 5.5, 7.5)
+    assert v.read(at={"lon": lon, "lat": lat}).raw == NUMBERS[5, 7]
+    assert v.read(at={"lon": [lon], "lat": [lat]}).raw.item() == NUMBERS[5, 7]
+
+
+def test_a_list_of_places_ends_at_the_edge_of_the_grid(write):
+    v = gx.open(write(nodes_of(*GRIDS["Greenwich"], False)))["v"]
+    with pytest.raises(gx.Error, match=r"No cell of /v is at lon 8\.2"):
+        v.read(at={"lon": [0.5, 8.2], "lat": 55})
+
+
+def test_a_projection_by_hand_overrules_dimensions_called_lon_and_lat(write):
+    crs, transform = GRIDS["UTM"]
+    x, y = 400500 + 1000 * np.arange(16), 4999500 - 1000 * np.arange(12)
+    v = gx.open(write({"v": array(NUMBERS, ["lat", "lon"])}))["v"].placed(x=x, y=y, crs=crs)
+    lon, lat = degrees(crs, transform, 5.5, 7.5)
+    assert v.read(at={"lon": lon, "lat": lat}).raw == NUMBERS[5, 7]
+
+
+def test_points_leave_an_array_its_own_point_and_distance(write):
+    crs, transform = GRIDS["Greenwich"]
+    attrs = {**placed(transform[:6], crs), "coordinates": "distance"}
+    nodes = {"v": array([NUMBERS, -NUMBERS], ["point", "y", "x"], attrs)}
+    nodes["distance"] = array([7, 9], ["point"])
+    found = gx.open(write(nodes))["v"].points([0.5], [55.5]).to_xarray()
+    assert found.dims == ("point_", "point")
+    assert (found.distance.values.tolist(), found.distance_.item()) == ([7, 9], 0)

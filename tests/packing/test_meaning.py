@@ -24,6 +24,7 @@ NAN = np.nan
         {"standard_name": "change_over_time_in_sea_water_temperature"},
         {"standard_name": "air_temperature", "long_name": "Anomalies with respect to 1961-1990"},
         {"long_name": "SSES bias estimate"},
+        {"long_name": "Delta T"},
         {"long_name": "Diurnal temperature range"},
         {"long_name": "estimated error standard deviation of analysed_sst"},
         {"cell_methods": "area: mean time: standard_deviation (interval: 1 day)"},
@@ -44,6 +45,9 @@ def test_a_difference_is_recognised(attrs):
         {"long_name": "SST with SSES bias removed"},
         {"long_name": "Medium-range forecast of temperature"},
         {"long_name": "Temperature under climate change"},
+        {"standard_name": "sea_water_temperature", "long_name": "Temperature in the Mekong Delta"},
+        {"long_name": "Temperature, 24 h forecast range"},
+        {"long_name": "Brightness temperature, error-screened"},
         {"cell_methods": "azimuth: range: mean (comment: range of 2 km)"},
     ],
 )

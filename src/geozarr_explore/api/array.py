@@ -164,13 +164,10 @@ class Array(Node):
         >>> cities.dims, cities.decoded.shape
         (('point', 'time'), (2, 3))
         """
-        field, given_crs = (
-            self._field.with_reading(reading),
-            None if crs is None else checked_crs(crs),
-        )
-        return read_values(
-            self._catalog, select_points(field, lon, lat, given_crs, select, at), units
-        )
+        field = self._field.with_reading(reading)
+        given_crs = None if crs is None else checked_crs(crs)
+        selection = select_points(field, lon, lat, given_crs, select, at)
+        return read_values(self._catalog, selection, units)
 
     def cost(
         self, select: Mapping[str, Any] | None = None, at: Mapping[str, Any] | None = None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 from geozarr_explore.catalog.catalog import Catalog
 from geozarr_explore.fields.selection import Selection
 from geozarr_explore.fields.whereabouts import Whereabouts, whereabouts_of
-from geozarr_explore.model.errors import Error
+from geozarr_explore.model.errors import Error, StoreError
 from geozarr_explore.model.lazy import lazy
 from geozarr_explore.model.status import Status
 from geozarr_explore.model.text import dimensions, html_table, html_text, shorten, text_table
@@ -92,7 +92,8 @@ class Values:
         return np.array(self.decoded, dtype, copy=copy)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_whereabouts": self._whereabouts, "_find_whereabouts": None}
+        shown = self._shown  # This reads the coordinates, if they can still be read.
+        return {**vars(self), "_find_whereabouts": partial(_refuse, shown.problem)}
 
     def __repr__(self) -> str:
         title, *notes = self._headings()
@@ -144,6 +145,10 @@ class Values:
         if self.raw.size > _CELLS_SHOWN:
             rows.append(tuple("…" for _ in header))
         return rows
+
+
+def _refuse(problem: str) -> NoReturn:
+    raise StoreError(problem)
 
 
 _in_use: WeakKeyDictionary[Values, Catalog] = WeakKeyDictionary()

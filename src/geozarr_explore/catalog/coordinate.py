@@ -13,10 +13,14 @@ from geozarr_explore.catalog.directions import direction_of, geographic_directio
 from geozarr_explore.catalog.readable import Readable
 from geozarr_explore.conventions.facts import Claim
 from geozarr_explore.geometry.axes import RegularAxis
+from geozarr_explore.geometry.transforms import AGREEMENT
 from geozarr_explore.model.errors import PackingError
 from geozarr_explore.model.indices import Indices, whole_key
 from geozarr_explore.packing.digits import stored_text
 from geozarr_explore.packing.time import TimeUnits, format_date, parse_time_units
+
+#: A longer regular axis is not compared with the one that is written.
+_LONGEST_COMPARED = 2**22
 
 
 class Geolocated(NamedTuple):
@@ -109,6 +113,16 @@ class Coordinate:
             return self.time
         attrs = {**self.attrs, **self.bounds.attrs}
         return parse_time_units(str(attrs["units"]), str(attrs.get("calendar") or "")) or self.time
+
+    def agrees_with_written(self) -> bool:
+        """Whether an axis from a transform has the values of the store's own. This reads those."""
+        written, regular = self.written, self.regular
+        if written is None or regular is None or regular.size > _LONGEST_COMPARED:
+            return False
+        numbers = written.positions()
+        if numbers is None:
+            return False
+        return bool(np.abs(numbers - regular.centres()).max() <= AGREEMENT * abs(regular.step))
 
     def numbers(self, indices: Indices | None = None) -> NDArray[Any]:
         """The values, with times as numbers. `indices` selects along a single dimension."""

@@ -8,11 +8,10 @@ import numpy as np
 
 from geozarr_explore.fields.ranked import RankedAxis
 from geozarr_explore.geometry.axes import Floats
+from geozarr_explore.geometry.edges import cells_before_gap
 from geozarr_explore.model.indices import Indices
 
 _CIRCLE = 360
-#: A gap is the outside of a region if it is this many times as wide as any other.
-_WIDE = 1.5
 
 
 def is_absurd(longitude: float) -> bool:
@@ -36,12 +35,22 @@ def in_one_piece(values: Floats, edges: Floats | None) -> tuple[Floats, Floats |
 def _last_before_outside(values: Floats) -> float:
     """The eastern end of a region across the seam; infinite for any other axis."""
     known = np.unique(values)
-    if len(known) < 2 or known[-1] - known[0] > _CIRCLE:
-        return math.inf
-    gaps = np.diff(known, append=known[0] + _CIRCLE)
-    widest = int(np.argmax(gaps))
-    is_outside = gaps[widest] > _WIDE * np.delete(gaps, widest).max()
-    return float(known[widest]) if is_outside else math.inf
+    before_gap = cells_before_gap(known)
+    return float(known[before_gap - 1]) if before_gap else math.inf
+
+
+def runs_as_stored(axis: RankedAxis, start: float, stop: float) -> bool:
+    """Whether a slice of a descending axis meets no seam, so that it means what it does in xarray.
+
+    Only on a grid that goes all the way round is there a way east from the larger end.
+    """
+    west, east = axis.reach
+    if not axis.is_descending or axis.was_moved:
+        return False
+    if math.isinf(start) or math.isinf(stop):
+        return True
+    is_global = east - west >= _CIRCLE
+    return west <= start <= east and west <= stop <= east and (start <= stop or not is_global)
 
 
 def onto_axis(axis: RankedAxis, longitude: float) -> float:
@@ -70,8 +79,7 @@ def eastward(axis: RankedAxis, west: float, east: float, are_columns: bool) -> I
 def _runs(axis: RankedAxis, west: float, east: float) -> list[range]:
     """The ranks from `west` to `east`: one run, or two if the way leads across the seam."""
     if math.isinf(west) or math.isinf(east):
-        west, east = max(_near_axis(axis, west), axis.lowest), _near_axis(axis, east)
-        return [_once_round(axis, west, east)]
+        return [_to_open_end(axis, west, east)]
 
     if east < west:
         east = west + (east - west) % _CIRCLE
@@ -86,10 +94,15 @@ def _runs(axis: RankedAxis, west: float, east: float) -> list[range]:
     return [range(first, end_of_turn), range(after_seam)]
 
 
-def _near_axis(axis: RankedAxis, longitude: float) -> float:
-    """On 0 to 350, a slice up to 360 ends in the east, and does not wrap to the first column."""
-    west, east = axis.reach
-    return longitude if west <= longitude <= east else onto_axis(axis, longitude)
+def _to_open_end(axis: RankedAxis, west: float, east: float) -> range:
+    """The finite end wraps only if it must: from -180, or up to 360, is the whole of any axis."""
+    as_given = _once_round(axis, max(west, axis.lowest), east)
+    first, last = onto_axis(axis, west), onto_axis(axis, east)
+    low, high = axis.reach
+    lands_on_axis = low <= (last if math.isinf(west) else first) <= high
+    if lands_on_axis and (axis.was_moved or not as_given):
+        return _once_round(axis, max(first, axis.lowest), last)
+    return as_given
 
 
 def _once_round(axis: RankedAxis, west: float, east: float) -> range:

@@ -21,6 +21,8 @@ from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.indices import Indices
 
 _LABELS_SHOWN = 12
+#: The shortest month and the longest differ by this share.
+_MONTHS_DIFFER = 0.1
 
 
 def by_value(coordinate: Coordinate, value: Any, where: str) -> int | Indices:
@@ -95,7 +97,13 @@ class _Numbers:
         target = self._target(value)
         if self._is_longitude:
             target = Target(longitudes.onto_axis(self._axis, target.start))
-        for rule in (self._first_in_period, self._at_value, self._holding, self._on_the_day):
+        for rule in (
+            self._first_in_period,
+            self._at_value,
+            self._alone_on_the_day,
+            self._holding,
+            self._on_the_day,
+        ):
             if (rank := rule(target)) is not None:
                 return self._axis.index(rank)
         is_in_gap = self._axis.lowest < target.start < self._axis.highest
@@ -114,12 +122,29 @@ class _Numbers:
             return None
         return next(iter(self._axis.ranks_equal(target.start)), None)
 
+    def _alone_on_the_day(self, target: Target) -> int | None:
+        """Among daily scenes at 14:00, a datetime at midnight is nearest to the day before."""
+        if target.day is None or self._axis.edges is not None:
+            return None
+        ranks = self._ranks(target.day, target.day)
+        return ranks[0] if len(ranks) == 1 else None
+
     def _holding(self, target: Target) -> int | None:
         """By the bounds if there are any, else the nearest."""
         if self._axis.edges is None:
-            return self._axis.nearest(target.start)
+            rank = self._axis.nearest(target.start)
+            return None if rank is None or self._is_another_month(target, rank) else rank
         # July starts on the upper edge of June, but none of it lies in June.
         return self._axis.holding(target.start, or_upper_edge=not target.is_whole_days)
+
+    def _is_another_month(self, target: Target, rank: int) -> bool:
+        """Where a monthly axis lacks March, February is no answer. Years go the same way."""
+        if target.end is None or not target.is_whole_months:
+            return False
+        axis, length = self._axis, target.end - target.start
+        neighbours = (other for other in (rank - 1, rank + 1) if 0 <= other < len(axis))
+        steps = (abs(axis.value(other) - axis.value(rank)) for other in neighbours)
+        return any(math.isclose(step, length, rel_tol=_MONTHS_DIFFER) for step in steps)
 
     def _on_the_day(self, target: Target) -> int | None:
         """A datetime at midnight is also how a day is written, as for one scene taken at 10:30."""
@@ -128,9 +153,9 @@ class _Numbers:
     def between(self, start: Any, stop: Any) -> Indices:
         first = None if start is None else self._target(start)
         last = None if stop is None else self._target(stop)
-        if self._is_longitude:
-            west = -math.inf if first is None else first.start
-            east = math.inf if last is None else last.start
+        west = -math.inf if first is None else first.start
+        east = math.inf if last is None else last.start
+        if self._is_longitude and not longitudes.runs_as_stored(self._axis, west, east):
             return longitudes.eastward(self._axis, west, east, self._coordinate.is_axis)
         if first is None or last is None:
             # An open end is the end of the axis as it is stored, as in xarray.

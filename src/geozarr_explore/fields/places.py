@@ -11,6 +11,7 @@ from geozarr_explore.geometry.axes import Floats
 from geozarr_explore.geometry.crs import parse_crs
 from geozarr_explore.geometry.protocol import Geometry, Located
 from geozarr_explore.geometry.reprojection import bounds_in, degrees_of, reproject
+from geozarr_explore.geometry.transforms import AGREEMENT
 from geozarr_explore.model.errors import SelectionError
 
 if TYPE_CHECKING:
@@ -95,11 +96,32 @@ def in_degrees(lon: Floats, lat: Floats) -> Places:
     return Places(lon, lat)
 
 
+def in_crs(x: Floats, y: Floats, crs: CRS | None) -> Places:
+    """In a CRS of longitude and latitude too, numbers that are no degrees are refused."""
+    if crs is None or (crs.is_geographic and crs.axis_info[0].unit_name == "degree"):
+        in_degrees(x, y)
+    return Places(x, y, crs)
+
+
+def has_axes_in_degrees(geometry: Geometry) -> bool:
+    """Whether its x and y are longitude and latitude as they are asked: of no other datum."""
+    x, y = geometry.centres(np.array([0]), np.array([0]))
+    lon, lat = centres_in_degrees(geometry, [0], [0])
+    across, down = np.abs((lon - x + 180) % 360 - 180), np.abs(lat - y)
+    width, height = geometry.cell_size
+    return bool(across.max() <= AGREEMENT * width and down.max() <= AGREEMENT * height)
+
+
 def box_of(lon: slice, lat: slice) -> Box:
     """An end that is None is open. Longitudes run east from the start, across any seam."""
     if lon.step is not None or lat.step is not None:
         raise SelectionError("A slice of lon or lat takes no step on this grid. Leave it out.")
     west, east = _end(lon.start, "lon", -180), _end(lon.stop, "lon", 180)
+    # An open end goes by how the other counts: from -180 to 180, or from 0 to 360.
+    if lon.stop is None and west >= 180:
+        east = 360
+    if lon.start is None and east > 180:
+        west = 0
     south, north = sorted((_end(lat.start, "lat", -90), _end(lat.stop, "lat", 90)))
     in_degrees(np.array([west, east]), np.array([south, north]))
     return Box(west, 360 if east - west >= 360 else (east - west) % 360, south, north)

@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
 from geozarr_explore.catalog.by_hand import ByHand
 from geozarr_explore.catalog.coordinate import Attachment, Coordinate, axis_among
 from geozarr_explore.catalog.placement import Placement
@@ -15,7 +13,6 @@ from geozarr_explore.catalog.plane import Plane
 from geozarr_explore.catalog.readable import Readable
 from geozarr_explore.geometry.protocol import Geometry
 from geozarr_explore.geometry.reprojection import degrees_of
-from geozarr_explore.geometry.transforms import AGREEMENT
 from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.finding import Finding
 from geozarr_explore.packing.packing import Packing
@@ -23,8 +20,6 @@ from geozarr_explore.packing.trace import Trace
 
 #: A name from `Field.readings`, the name of a packing convention, or a packing.
 AnyReading = str | Packing | None
-#: A longer regular axis is not compared with the one that is written.
-_LONGEST_COMPARED = 2**22
 
 
 class LevelInfo(NamedTuple):
@@ -154,14 +149,10 @@ def coordinates_of(field: Field) -> list[Coordinate]:
 
 def as_written(axis: Coordinate) -> Coordinate:
     """The store's own coordinate where it agrees with the transform: it has bounds and a name."""
-    written, regular = axis.written, axis.regular
-    if written is None or regular is None or regular.size > _LONGEST_COMPARED:
+    written = axis.written
+    if written is None or not axis.agrees_with_written():
         return axis
-    numbers = written.positions()
-    if numbers is None:
-        return axis
-    agrees = np.abs(numbers - regular.centres()).max() <= AGREEMENT * abs(regular.step)
-    return replace(written, attrs={**axis.attrs, **written.attrs}) if agrees else axis
+    return replace(written, attrs={**axis.attrs, **written.attrs})
 
 
 def with_reading_if_offered(field: Field, name: str | None) -> Field:

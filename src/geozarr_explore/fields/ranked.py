@@ -45,6 +45,8 @@ class RankedAxis:
         The type in which the values are held. Dates and durations are counts of its ticks.
     step
         The size of the cells of a regular axis, which is known even if it has only one.
+    was_moved
+        Whether some longitudes were moved by a turn, to put a region across the seam in one piece.
     """
 
     indices: Indices
@@ -53,6 +55,7 @@ class RankedAxis:
     is_descending: bool
     edges: Edges | None = None
     step: float | None = None
+    was_moved: bool = False
 
     def __len__(self) -> int:
         return len(self.indices)

@@ -12,7 +12,6 @@ from geozarr_explore.catalog.coordinate import Coordinate
 from geozarr_explore.fields import longitudes
 from geozarr_explore.fields.ranked import EDGE_ERROR, Edges, RankedAxis
 from geozarr_explore.geometry.axes import Floats, RegularAxis
-from geozarr_explore.geometry.transforms import AGREEMENT
 from geozarr_explore.model.errors import PackingError, SelectionError
 from geozarr_explore.packing.dates import read_date
 from geozarr_explore.packing.durations import tick_length
@@ -35,13 +34,18 @@ def rank_axis(coordinate: Coordinate) -> RankedAxis | None:
     edges = _stated_edges(coordinate, dtype)
     if edges is not None:
         edges = edges[indices]
+    was_moved = False
     if coordinate.is_longitude:
-        values, edges = longitudes.in_one_piece(values.astype(float), edges)
+        written = values.astype(float)
+        values, edges = longitudes.in_one_piece(written, edges)
+        was_moved = bool((values != written).any())
 
     order = np.argsort(values, kind="stable")
     values = values[order]
     usable = None if edges is None else _usable_edges(coordinate, values, np.sort(edges[order]))
-    return RankedAxis(indices[order], values.item, dtype, bool(is_descending), usable)
+    return RankedAxis(
+        indices[order], values.item, dtype, bool(is_descending), usable, was_moved=was_moved
+    )
 
 
 def _never_rises(values: NDArray[Any]) -> bool:
@@ -50,11 +54,8 @@ def _never_rises(values: NDArray[Any]) -> bool:
 
 def _with_written_bounds(coordinate: Coordinate) -> Coordinate:
     """A transform states no bounds, but the store's own coordinate may, for the same cells."""
-    written, regular = coordinate.written, coordinate.regular
-    if written is None or regular is None or written.bounds is None:
-        return coordinate
-    numbers = written.positions()
-    if numbers is None or np.abs(numbers - regular.centres()).max() > AGREEMENT * abs(regular.step):
+    written = coordinate.written
+    if written is None or written.bounds is None or not coordinate.agrees_with_written():
         return coordinate
     return replace(coordinate, bounds=written.bounds)
 

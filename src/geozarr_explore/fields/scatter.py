@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -87,7 +88,6 @@ class Scatter:
         found = {
             "lon": self._over_steps(lon, GEOGRAPHIC_ATTRIBUTES["X"]),
             "lat": self._over_steps(lat, GEOGRAPHIC_ATTRIBUTES["Y"]),
-            "distance": self._over_steps(distance, _DISTANCE),
         }
         plane = placement_of(self.field).plane
         for coordinate in filter(is_readable, coordinates_of(self.field)):
@@ -100,7 +100,8 @@ class Scatter:
                 written = as_written(coordinate)
                 values = [_at_located(written, step.located, axis) for step in self.steps]
                 found[coordinate.name] = self._over_steps(values, written.attrs)
-        return found
+        name = free_name("distance", [*found, *self.others])
+        return found | {name: self._over_steps(distance, _DISTANCE)}
 
     def _step(self, positions: dict[str, int]) -> Step:
         """`positions` count within the selection, along the dimensions in which it moves."""
@@ -135,6 +136,13 @@ class Scatter:
         sizes = self.place_sizes | {d: n for d, n in kept_sizes(self.others).items() if d in moving}
         stacked = np.stack(values, axis=-1).reshape(tuple(sizes.values()))
         return SelectedCoordinate(tuple(sizes), stacked, attrs)
+
+
+def free_name(wanted: str, used: Container[str]) -> str:
+    """With underscores after it, if the array has a dimension or a coordinate of that name."""
+    while wanted in used:
+        wanted += "_"
+    return wanted
 
 
 def _at_located(coordinate: Coordinate, located: Located, axis: int) -> NDArray[Any]:

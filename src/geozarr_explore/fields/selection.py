@@ -11,16 +11,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from geozarr_explore.catalog.axis_units import unit_factor
 from geozarr_explore.catalog.coordinate import Coordinate
-from geozarr_explore.catalog.plane import positions_on
 from geozarr_explore.catalog.readable import sizes_of
 from geozarr_explore.fields import places
 from geozarr_explore.fields.block import Along, Block, as_indices
 from geozarr_explore.fields.lookup import by_value
+from geozarr_explore.fields.place_names import NAME_OF, axes_for, direction_asked, one_dimensional
 from geozarr_explore.fields.protocol import Field, on_earth, placement_of
-from geozarr_explore.fields.scatter import Scatter
-from geozarr_explore.geometry.reprojection import degrees_of
+from geozarr_explore.fields.scatter import Scatter, free_name
 from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.indices import Indices
 
@@ -30,8 +28,6 @@ if TYPE_CHECKING:
 #: What users give: something for each of some dimensions.
 ByDimension = Mapping[str, Any] | None
 Selection = Block | Scatter
-
-_PLACE_NAMES = {"lon": "X", "longitude": "X", "lat": "Y", "latitude": "Y"}
 
 
 class PlaneSelection(NamedTuple):
@@ -80,7 +76,7 @@ def select_points(
             "every point."
         )
     xs, ys = np.broadcast_arrays(xs, ys)
-    points = places.in_degrees(xs, ys) if crs is None else places.Places(xs, ys, crs)
+    points = places.in_crs(xs, ys, crs)
 
     asked, plane = _asked(field, select, at), placement_of(field).plane
     if asked.place or not asked.chosen.keys().isdisjoint(plane.dims):
@@ -89,7 +85,7 @@ def select_points(
             "select and at."
         )
     others = _off_plane(field, _whole(field) | asked.chosen)
-    return Scatter(field, others, points, {"point": xs.size})
+    return Scatter(field, others, points, {free_name("point", others): xs.size})
 
 
 def select_cell(field: Field, select: ByDimension, at: ByDimension = None) -> dict[str, int]:
@@ -163,14 +159,13 @@ def _asked(field: Field, select: ByDimension, at: ByDimension) -> _Asked:
     chosen = {dim: _by_index(field, dim, value) for dim, value in _checked(field, select).items()}
     by_name, place = dict(_checked(field, at)), {}
     for name in list(by_name):
-        if (direction := _direction_asked(field, name)) is not None:
+        if (direction := direction_asked(field, name)) is not None:
             if direction in place:
                 raise SelectionError(f"{name} is selected twice, under two names. Give one.")
             place[direction] = by_name.pop(name)
     lookups = [(_coordinate(field, name), name, value) for name, value in by_name.items()]
-    if place and (axes := _axes_for(field, place)) is not None:
-        names = {"X": "lon", "Y": "lat"}
-        lookups += [(axes[direction], names[direction], place[direction]) for direction in place]
+    if place and (axes := axes_for(field, place)) is not None:
+        lookups += [(axes[direction], NAME_OF[direction], place[direction]) for direction in place]
         place = {}
 
     for coordinate, name, value in lookups:
@@ -179,43 +174,6 @@ def _asked(field: Field, select: ByDimension, at: ByDimension) -> _Asked:
             raise _twice(dim)
         chosen[dim] = by_value(coordinate, value, f"{name} of {field.path}")
     return _Asked(chosen, place)
-
-
-def _direction_asked(field: Field, name: Any) -> str | None:
-    """X or Y if `name` asks for a place on the ground, and not along a coordinate of that name."""
-    direction = _PLACE_NAMES.get(str(name).lower())
-    if direction is None or field.plane is None:
-        return None
-    own = _one_dimensional(field, name)
-    if own is None and name not in field.dims:
-        return direction
-    if (name if own is None else own.dims[0]) not in field.plane.dims:
-        return None
-    # A dimension that is called lon may have no coordinate, or only a nominal one, where each
-    # cell has a position of its own.
-    if own is None:
-        return direction if field.axis(name) is None else None
-    if not own.ground_direction or positions_on(field.plane, field.declared_coordinates) is None:
-        return None
-    return direction if placement_of(field).geometry.upright_axes is None else None
-
-
-def _axes_for(field: Field, place: dict[str, Any]) -> dict[str, Coordinate] | None:
-    """Where rows and columns are themselves latitudes and longitudes, each is sought on its own.
-
-    That keeps their dimensions, and lets a slice run across the seam. One point needs neither.
-    """
-    if len(place) == 2 and not any(isinstance(v, slice) or np.ndim(v) for v in place.values()):
-        return None
-    geometry = on_earth(field)
-    if geometry.upright_axes is None:
-        return None
-    y, x = (field.axis(dim) for dim in placement_of(field).plane.dims)
-    if y is None or x is None or (y.ground_direction, x.ground_direction) != ("Y", "X"):
-        return None
-    if any(unit_factor(axis, degrees_of(geometry.crs)) != 1 for axis in (y, x)):
-        return None
-    return {"Y": y, "X": x}
 
 
 def _with_place(field: Field, along: dict[str, Along], asked: _Asked) -> Selection:
@@ -310,18 +268,13 @@ def _coordinate(field: Field, name: str) -> Coordinate:
     """The coordinate of the dimension `name`, or else a 1-D coordinate that is called so."""
     if name in field.dims and (axis := field.axis(name)) is not None:
         return axis
-    if (coordinate := _one_dimensional(field, name)) is not None:
+    if (coordinate := one_dimensional(field, name)) is not None:
         return coordinate
     if name in field.dims:
         raise SelectionError(
             f"{name} of {field.path} has no coordinates. Use select= with an index."
         )
     raise _unknown(field, name)
-
-
-def _one_dimensional(field: Field, name: str) -> Coordinate | None:
-    named = (found for found in field.declared_coordinates if found.name == name)
-    return next((found for found in named if len(found.dims) == 1), None)
 
 
 def _unknown(field: Field, name: Any) -> SelectionError:

@@ -31,6 +31,7 @@ class Target:
     start: float
     end: float | None = None
     is_whole_days: bool = False
+    is_whole_months: bool = False
     day: Target | None = None
 
 
@@ -130,7 +131,7 @@ def _period(date: Date, time: TimeUnits) -> Target:
     """Raises `ValueError` if the calendar has no such date."""
     start = time.encode(date)
     if not date.is_moment:
-        return Target(start, time.encode(date, end=True), date.is_whole_days)
+        return Target(start, time.encode(date, end=True), date.is_whole_days, date.months > 0)
     day = _period(replace(date, length=DAY), time) if date.clock == 0 else None
     return Target(start, day=day)
 

@@ -61,19 +61,6 @@ class RegularAxis:
         first, last = (min(max(at, 0), self.size) for at in (first + slack, last - slack))
         return range(math.floor(first), math.ceil(last))
 
-    def nearest(self, value: float) -> int:
-        """The index of the nearest centre. Half-way between two the larger wins, as in xarray."""
-        position = min(max((value - self.start) / self.step, 0), self.size - 1)
-        if self.is_descending:
-            return math.ceil(position - 0.5)
-        return math.floor(position + 0.5)
-
-    def between(self, low: float, high: float) -> range:
-        """The indices of the centres from `low` to `high`, both included."""
-        first, last = sorted((edge - self.start) / self.step for edge in (low, high))
-        first, last = min(max(first, 0), self.size), max(min(last, self.size - 1), -1)
-        return range(math.ceil(first - 1e-9), math.floor(last + 1e-9) + 1)
-
 
 class IrregularAxis:
     """Centres that rise or fall throughout.

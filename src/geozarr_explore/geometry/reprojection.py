@@ -67,6 +67,11 @@ def unit_vectors(longitudes: Floats, latitudes: Floats) -> Floats:
     return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
 
 
+def nearest_turn(box: Bounds, to: Bounds) -> float:
+    """The multiple of 360 degrees that moves one box nearest to another."""
+    return 360 * round(((to[0] + to[2]) - (box[0] + box[2])) / 720)
+
+
 def narrowest_longitudes(longitudes: Floats) -> Floats:
     """Counted so that a region across the antimeridian or Greenwich is in one piece."""
     width = _width(longitudes)

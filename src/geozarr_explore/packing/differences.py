@@ -21,9 +21,10 @@ _METHOD_OF_SPREAD = re.compile(
 )
 _NAME_OF_DIFFERENCE = re.compile(
     r"""\b(
-        anomal(y|ies) | anom | differences? | diff | delta | minus | departures? | deviations?
+        anomal(y|ies) | anom | differences? | diff | minus | departures? | deviations?
       | errors? | uncertaint(y|ies) | bias(es)? | rms[de] | std(ev|dev|err)? | spread | residuals?
       | increments? | perturbations? | depression | excess | amplitude
+      | ^delta | delta\ (t|temp|temperature|sst)
       | change\ (in|of|over) | temperature\ (change|range) | range\ (in|of)
       | (diurnal|daily|annual|seasonal|interquartile)\ range | (change|range)$
     )\b""",
@@ -32,10 +33,10 @@ _NAME_OF_DIFFERENCE = re.compile(
 #: Phrases that use those words to say how a temperature on its scale was made.
 _HOW_IT_WAS_MADE = re.compile(
     r"""\b(
-        (bias|error)\ (correct|adjust|remov|free)\w* | (de|un)\ bias\w* | climate\ change
-      | (short|medium|extended|long|valid)\ range | finite\ differences? | delta\ method
+        (bias|error)\ (correct|adjust|remov|free|screen|filter)\w* | (de|un)\ bias\w*
+      | (short|medium|extended|long|valid|forecast)\ range | finite\ differences? | delta\ method
       | (with(?!\ respect)|without|after|using|including|plus|(corrected|adjusted)\ for)\ .*
-      | (temperature|sst)\ minus\ (sses\ )?bias
+      | climate\ change | mean\ and\ .* | (temperature|sst)\ minus\ (sses\ )?bias
     )\b""",
     re.VERBOSE,
 )

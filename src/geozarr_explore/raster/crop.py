@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from geozarr_explore.fields.protocol import Field, placement_of
 from geozarr_explore.geometry.axes import Floats
 from geozarr_explore.geometry.protocol import Geometry
-from geozarr_explore.geometry.reprojection import box_in, narrowest_longitudes
+from geozarr_explore.geometry.reprojection import box_in, narrowest_longitudes, nearest_turn
 from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.grid import Bounds
 from geozarr_explore.model.indices import Indices
@@ -38,20 +38,36 @@ class Crop:
 
     def part_of(self, viewport: Viewport) -> Viewport | None:
         """What of a viewport overlaps the box; None if nothing does."""
-        west, south, east, north = self.bounds_in(viewport.crs)
-        xmin, ymin, xmax, ymax = viewport.bbox
-        if self.geometry.is_geographic if viewport.crs is None else viewport.crs.is_geographic:
-            turn = 360 * round(((xmin + xmax) - (west + east)) / 720)
-            west, east = west + turn, east + turn
-        if west >= xmax or east <= xmin or south >= ymax or north <= ymin:
+        boxes = self._boxes_in(viewport)
+        if not boxes:
             return None
-        return viewport.within((west, south, east, north))
+        west, south, _, north = boxes[0]
+        return viewport.within((west, south, boxes[-1][2], north))
+
+    def is_split_in(self, viewport: Viewport) -> bool:
+        """Whether it leaves a view of the globe at one side, and comes back at the other."""
+        return len(self._boxes_in(viewport)) > 1
 
     def holds_pixels(self, viewport: Viewport) -> NDArray[np.bool_]:
         """Whether each pixel lies on one of its cells."""
         rows, columns, _ = self.geometry.locate(*viewport.pixels_on(self.geometry))
         in_columns = np.any([_within(columns, run) for run in self.columns], axis=0)
         return np.asarray(_within(rows, self.rows) & in_columns)
+
+    def _boxes_in(self, viewport: Viewport) -> list[Bounds]:
+        """Its box, at each turn round the globe at which a viewport shows some of it."""
+        west, south, east, north = box = self.bounds_in(viewport.crs)
+        xmin, ymin, xmax, ymax = viewport.bbox
+        if south >= ymax or north <= ymin:
+            return []
+        turns: list[float] = [0]
+        if self.geometry.is_geographic if viewport.crs is None else viewport.crs.is_geographic:
+            nearest = nearest_turn(box, viewport.bbox)
+            turns = [nearest - 360, nearest, nearest + 360]
+            if xmax - xmin > 360.001:
+                turns = [nearest]  # A view that is wider than the world shows it once.
+        shown = (turn for turn in turns if west + turn < xmax - 1e-9 and east + turn > xmin + 1e-9)
+        return [(west + turn, south, east + turn, north) for turn in shown]
 
     @lazy
     def _bounds(self) -> Bounds:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from geozarr_explore.fields.protocol import Field, placement_of
 from geozarr_explore.geometry.axes import Axis, Floats
 from geozarr_explore.geometry.protocol import Geometry, UprightAxes
+from geozarr_explore.geometry.reprojection import nearest_turn
 from geozarr_explore.model.grid import Bounds
 from geozarr_explore.model.indices import Cost, Indices, Key, Points, cell_key
 from geozarr_explore.model.lazy import lazy
@@ -80,10 +81,11 @@ def window_of(
     """The grid's own cells where they can be shown as they are, and otherwise a resampling.
 
     With `even`, the pixels must be evenly spaced, as an image's are. A `crop` blanks the pixels
-    that a resampling finds beyond it; slices need only a viewport that was trimmed to it.
+    that a resampling finds beyond it; slices need only a viewport that was trimmed to it, which
+    cannot be done if the crop is in two pieces there.
     """
     axes = viewport.axes_along(placement_of(level).geometry)
-    if axes is None:
+    if axes is None or (crop is not None and crop.is_split_in(viewport)):
         return _resampled(level, index, viewport, crop)
     window = _sliced(level, index, viewport, axes)
     is_uneven = window.bounds is None and 0 not in window.shape
@@ -133,7 +135,8 @@ def _rows(axis: Axis, viewport: Viewport, spanned: float) -> _Run:
 def _columns(axis: Axis, geometry: Geometry, viewport: Viewport, spanned: float) -> _Run:
     """From west to east, and round the seam where the view crosses it."""
     xmin, xmax = _one_world(geometry, viewport.bbox)
-    covering = {t: axis.covering(xmin - t, xmax - t) for t in _turns(geometry, xmin, xmax)}
+    turns = _turns(geometry, (xmin, -90, xmax, 90))
+    covering = {turn: axis.covering(xmin - turn, xmax - turn) for turn in turns}
     by_turn = {turn: found for turn, found in covering.items() if found} or {0: range(0)}
     stride = _stride(sum(map(len, by_turn.values())), spanned, viewport.size[0])
     if len(by_turn) > 1:
@@ -150,21 +153,16 @@ def _one_world(geometry: Geometry, bbox: Bounds) -> tuple[float, float]:
     if not geometry.is_geographic or xmax - xmin <= 360.001:
         return xmin, xmax
     west, _, east, _ = geometry.bounds
-    turn = 0 if xmin < east and xmax > west else _nearest_turn(geometry, xmin, xmax)
+    turn = 0 if xmin < east and xmax > west else nearest_turn(geometry.bounds, bbox)
     return max(xmin, west + turn), min(xmax, east + turn)
 
 
-def _turns(geometry: Geometry, xmin: float, xmax: float) -> list[float]:
+def _turns(geometry: Geometry, bbox: Bounds) -> list[float]:
     """The multiples of 360 degrees that bring a grid's longitudes into view."""
     if not geometry.is_geographic:
         return [0]
-    nearest = _nearest_turn(geometry, xmin, xmax)
+    nearest = nearest_turn(geometry.bounds, bbox)
     return [nearest - 360, nearest, nearest + 360]
-
-
-def _nearest_turn(geometry: Geometry, xmin: float, xmax: float) -> float:
-    west, _, east, _ = geometry.bounds
-    return 360 * round(((xmin + xmax) - (west + east)) / 720)
 
 
 def _stride(count: int, spanned: float, pixels: int) -> int:
