@@ -245,3 +245,20 @@ def test_plot_displays_with_no_set_up_and_follows_the_zoom(run, write):
     for _ in range(8):
         notebook.page.mouse.wheel(0, -240)
     notebook.page.wait_for_function(f"{first_value} < 2000")
+
+
+def test_a_view_of_a_whole_nest_follows_it_from_step_to_step(run, write):
+    rows, columns = np.indices((6, 8), float)
+    lon, lat = np.array([columns + rows / 4 + east for east in (0, 40)]), np.array([rows, rows])
+    nodes = {
+        "lon": array(lon, "tji", {"units": "degrees_east"}),
+        "lat": array(lat, "tji", {"units": "degrees_north"}),
+        "v": array(lon, "tji", {"coordinates": "lon lat"}),
+    }
+    notebook = run(f"%geozarr_plot '{write(nodes)}' v")
+    expect(notebook.panel).to_have_attribute("data-level", "/v")
+    notebook.control("t").fill("1")
+    notebook.page.wait_for_function(f"{PLOT}.x_range.start > 20")
+    notebook.settle()
+    notebook.point()
+    expect(notebook.panel.locator(".gx-readout")).to_have_text(re.compile("^4[34]"))

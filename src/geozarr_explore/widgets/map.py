@@ -150,6 +150,7 @@ class MapPanel(Panel):
             "shape": data.shape,
             "dtype": data.dtype.name,
             "bounds": picture.bounds,
+            "whole": scene.bounds,
             "level": picture.level.path,
             "cost": str(picture.cost),
             "notice": picture.notice(scene.budget),

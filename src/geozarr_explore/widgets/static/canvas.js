@@ -74,7 +74,13 @@ export async function mapCanvas(Bokeh, host, figure, bbox, on) {
     home: () => show(figure.bounds),
     dispose: embedded.dispose,
     mark: (at) => (source("mark").data = { x: at ? [at.x] : [], y: at ? [at.y] : [] }),
-    draw({ data, dtype, shape, bounds: [xmin, ymin, xmax, ymax], edges }) {
+    draw({ data, dtype, shape, bounds: [xmin, ymin, xmax, ymax], whole, edges }) {
+      if (String(whole) !== String(figure.bounds)) {
+        // A nest has moved with its step, and a view of all of it follows.
+        const follows = wanted === figure.bounds;
+        figure.bounds = whole;
+        if (follows) show(whole);
+      }
       const values = new ARRAYS[dtype](data.buffer.slice(data.byteOffset, data.byteOffset + data.byteLength));
       const image = Bokeh.require("core/util/ndarray").ndarray(values.buffer, { dtype, shape });
       source("image").data = { image: [image], x: [xmin], y: [ymin], dw: [xmax - xmin], dh: [ymax - ymin] };
