@@ -204,3 +204,10 @@ def test_an_error_that_is_meant_has_no_traceback(caplog):
     page = Page("sample:packing")
     page.ask("overview.facts", path="/nothing")
     assert (page.answers.get(timeout=60).keys(), caplog.records) == ({"id", "io", "error"}, [])
+
+
+@pytest.mark.parametrize("calendar", ["standard", "360_day"])
+def test_the_pointer_reads_a_date_off_a_map_of_dates(one, calendar):
+    v = one(np.full((2, 2), 3), {"units": "days since 2001-01-01", "calendar": calendar})
+    panel = gx.browse(v)._session.handlers["map"]
+    assert panel.hover({"path": v.path}, v.path, 0.5, 0.5).startswith("2001-01-04  ·")

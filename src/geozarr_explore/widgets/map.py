@@ -266,7 +266,8 @@ class MapPanel(Panel):
         stored, decoded, _ = values._cell(())
         if scene.raw:
             return stored
-        has_unit = values.units not in (None, "1") and not np.isnan(values.decoded)
+        is_quantity = values.decoded.dtype.kind in "iuf" and values.units not in (None, "1")
+        has_unit = is_quantity and not np.isnan(values.decoded)
         return f"{decoded} {values.units}" if has_unit else decoded
 
 
