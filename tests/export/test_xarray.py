@@ -216,3 +216,33 @@ def test_uneven_axes_in_kilometres_are_given_in_the_unit_of_the_crs(write):
     nodes = {dim: array([1.0, 2, 4], dim, {"units": "km"}) for dim in "yx"}
     v = gx.open(write(nodes | {"v": array(np.ones((3, 3)), "yx", {"proj:epsg": 32633})}))["v"]
     assert (v.to_xarray().x.values.tolist(), v.to_xarray().y.units) == ([1000, 2000, 4000], "m")
+
+
+@pytest.mark.parametrize("year", ["0001", "1500", "2300"])
+def test_dates_that_nanoseconds_cannot_hold_are_kept(write, year):
+    attrs = {"units": f"days since {year}-01-01", "calendar": "proleptic_gregorian"}
+    v = gx.open(write({"v": array([1, 2], ["time"]), "time": array([0, 10], ["time"], attrs)}))["v"]
+    for exported in (v.to_xarray(), v.read().to_xarray()):
+        assert_array_equal(exported.time, np.array([f"{year}-01-01", f"{year}-01-11"], "M8[s]"))
+
+
+def test_to_xarray_takes_a_coder_of_dates(write):
+    time = array([0, 10], ["time"], {"units": "days since 2001-01-01"})
+    folder = write({"v": array([1, 2], ["time"]), "time": time})
+    coder = xr.coders.CFDatetimeCoder(use_cftime=True)
+    expected = xr.open_zarr(folder, consolidated=False, decode_times=coder).time
+    for node in (gx.open(folder)["/"], gx.open(folder)["v"]):
+        assert_array_equal(node.to_xarray(decode_times=coder).time, expected)
+        assert_array_equal(node.to_xarray(decode_times=False).time, [0, 10])
+
+
+def test_values_keep_durations_and_axes_of_unusual_names(write):
+    nodes = {"v": array([CELLS], ["lead", "yy", "xx"], placed((10, 0, 0, 0, -10, 0)))}
+    nodes["lead"] = array([6], ["lead"], {"units": "hours", "dtype": "timedelta64[s]"})
+    nodes["yy"], nodes["xx"] = (
+        array(-5 - 10 * np.arange(4), ["yy"]),
+        array(5 + 10 * np.arange(6), ["xx"]),
+    )
+    exported = gx.open(write(nodes))["v"].read().to_xarray()
+    assert exported.lead.values[0] == np.timedelta64(6, "h")
+    assert (exported.rio.y_dim, exported.rio.x_dim) == ("yy", "xx")

@@ -50,6 +50,13 @@ def test_a_month_that_a_monthly_axis_lacks_is_refused(days, month):
         along(days, DAYS)(f"2015-0{month}")
 
 
+def test_a_missing_date_does_not_stretch_its_axis():
+    at = along(np.array([0, np.iinfo("i8").min, 2]), DAYS)
+    assert at("2015-01-03") == 2
+    with pytest.raises(gx.Error, match="runs from 2015-01-01 to 2015-01-03"):
+        at("1990")
+
+
 def test_the_thirtieth_of_february_exists_in_a_360_day_calendar():
     at = along(np.arange(99), DAYS | {"calendar": "360_day"})
     assert at(["30 Feb 2015", 20150230, cftime.Datetime360Day(2015, 2, 30)]) == [59] * 3

@@ -188,3 +188,10 @@ def test_a_single_value_is_not_every_value():
     assert at(10.1) == 0
     with pytest.raises(gx.Error, match=r"has only 10\.1 m"):
         at(500)
+
+
+def test_no_latitude_lies_beyond_the_pole():
+    at = along([60, 80], {"units": "degrees_north"}, name="lat")
+    assert at(90) == 1
+    with pytest.raises(gx.Error, match="runs from 60 to 80"):
+        at(100)

@@ -353,3 +353,27 @@ def test_points_leave_an_array_its_own_point_and_distance(write):
     found = gx.open(write(nodes))["v"].points([0.5], [55.5]).to_xarray()
     assert found.dims == ("point_", "point")
     assert (found.distance.values.tolist(), found.distance_.item()) == ([7, 9], 0)
+
+
+def test_a_number_that_could_be_km_or_metres_is_refused(write):
+    km = np.arange(-3000.0, 3001, 200)
+    nodes = {dim: array(km, dim, {"units": "km"}) for dim in "yx"}
+    nodes["v"] = array(np.tile(km, (len(km), 1)), "yx", {"proj:code": "EPSG:3413"})
+    v = gx.open(write(nodes))["v"]
+    assert v.read(at={"x": -2_400_000, "y": 0}).decoded == -2400
+    for x in (-2400, slice(-1000, 1000)):
+        with pytest.raises(gx.Error, match="ambiguous: the store gives x of /v in km"):
+            v.read(at={"x": x})
+
+
+def test_a_box_over_the_join_of_a_global_curvilinear_grid_stays_small(write):
+    rows, columns = np.indices((12, 72), float)
+    lon, lat = (75 + 5 * columns + rows / 10 + 180) % 360 - 180, 5 * rows - 30
+    nodes = {
+        "v": array(columns, "ji", {"coordinates": "lon lat"}),
+        "lon": array(lon, "ji", {"units": "degrees_east"}),
+        "lat": array(lat, "ji", {"units": "degrees_north"}),
+    }
+    v, box = gx.open(write(nodes))["v"], {"lon": slice(65, 81), "lat": slice(-1, 1)}
+    assert_array_equal(v.read(at=box), [[70, 71, 0, 1]])
+    assert 55 < v.view(at=box).x.min() < v.view(at=box).x.max() < 90

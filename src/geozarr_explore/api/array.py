@@ -355,14 +355,19 @@ class Array(Node):
         with progress_shown():
             return statistics(self._field)
 
-    def to_xarray(self, chunks: Any = None) -> xr.DataArray:
+    def to_xarray(
+        self, chunks: Any = None, *, decode_times: bool | xr.coders.CFDatetimeCoder = True
+    ) -> xr.DataArray:
         """The array, lazy and decoded, with coordinates and CRS attached.
 
-        Bounds need a dimension of their own, so only the group's `to_xarray` has them.
+        Bounds need a dimension of their own, so only the group's `to_xarray` has them. The
+        arguments are as there.
         """
         from geozarr_explore.export.to_xarray import array_to_xarray
 
-        return array_to_xarray(self._catalog, self.path, chunks, self._by_hand)
+        return array_to_xarray(
+            self._catalog, self.path, self._by_hand, chunks=chunks, decode_times=decode_times
+        )
 
     def __eq__(self, other: object) -> bool:
         return super().__eq__(other) and getattr(other, "_by_hand", None) is self._by_hand

@@ -52,13 +52,17 @@ class Group(Node):
     def _absolute(self, path: object) -> str | None:
         return paths.resolve(self.path, path) if isinstance(path, str) else None
 
-    def to_xarray(self, chunks: Any = None) -> xr.Dataset:
+    def to_xarray(
+        self, chunks: Any = None, *, decode_times: bool | xr.coders.CFDatetimeCoder = True
+    ) -> xr.Dataset:
         """The group's arrays, lazy and decoded, with coordinates, bounds and CRS attached.
 
         Parameters
         ----------
         chunks
             As in `xarray.open_dataset`: ``{}`` gives Dask arrays with the store's chunks.
+        decode_times
+            As there too: False keeps numbers, and a ``CFDatetimeCoder`` chooses the type of dates.
 
         Examples
         --------
@@ -69,7 +73,7 @@ class Group(Node):
         """
         from geozarr_explore.export.to_xarray import group_to_xarray
 
-        return group_to_xarray(self._catalog, self.path, chunks)
+        return group_to_xarray(self._catalog, self.path, chunks=chunks, decode_times=decode_times)
 
     if not TYPE_CHECKING:
 

@@ -70,6 +70,15 @@ def is_convertible(axis: Coordinate, crs: CRS) -> bool:
     return _factor(axis, crs) is not None
 
 
+def is_written_in_another_unit(axis: Coordinate) -> bool:
+    """Whether an axis is a length, and the store's own coordinate counts in something else."""
+    if axis.written is None or not axis.units or not axis.written.units:
+        return False
+    unit = _parse(axis.units)
+    is_length = unit is not None and unit.kind == "length"
+    return is_length and _parse(axis.written.units.strip()) not in (None, unit)
+
+
 def _factor(axis: Coordinate, crs: CRS) -> float | None:
     text = (axis.units or "").strip()
     if text in ("", "1") and "angular_coordinate" in str(axis.attrs.get("standard_name")):

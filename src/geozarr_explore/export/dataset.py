@@ -25,6 +25,7 @@ from geozarr_explore.export.coordinates import (
 from geozarr_explore.export.lazy_array import Form
 from geozarr_explore.export.variables import (
     XarrayVariable,
+    as_durations,
     decoded_by,
     grid_mapping_variable,
     lazy_variable,
@@ -32,8 +33,6 @@ from geozarr_explore.export.variables import (
 from geozarr_explore.fields.opening import field_at
 from geozarr_explore.fields.protocol import Field, as_written, coordinates_of
 from geozarr_explore.model.errors import StoreError
-
-_DURATIONS = ("days", "hours", "minutes", "seconds", "milliseconds", "microseconds", "nanoseconds")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -227,8 +226,4 @@ class _Builder:
         coder = asked
         if not isinstance(coder, xr.coders.CFTimedeltaCoder):
             coder = xr.coders.CFTimedeltaCoder(decode_via_units=bool(asked))
-        return variables | {
-            name: coder.decode(variable, name)
-            for name, variable in variables.items()
-            if variable.dtype.kind in "iuf" and variable.attrs.get("units") in _DURATIONS
-        }
+        return {name: as_durations(variable, name, coder) for name, variable in variables.items()}

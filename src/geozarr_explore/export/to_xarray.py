@@ -13,19 +13,19 @@ from geozarr_explore.fields.protocol import Field
 from geozarr_explore.model.errors import Error
 
 
-def group_to_xarray(catalog: Catalog, path: str, chunks: Any) -> xr.Dataset:
+def group_to_xarray(catalog: Catalog, path: str, **options: Any) -> xr.Dataset:
     """The group's arrays."""
-    return _opened(catalog, chunks, group=path)
+    return _opened(catalog, group=path, **options)
 
 
 def array_to_xarray(
-    catalog: Catalog, path: str, chunks: Any, by_hand: Field | None
+    catalog: Catalog, path: str, by_hand: Field | None, **options: Any
 ) -> xr.DataArray:
     """The array at `path` with its coordinates; or in its place, the same one placed `by_hand`."""
     dataset = (
-        _opened(catalog, chunks, group=path)
+        _opened(catalog, group=path, **options)
         if by_hand is None
-        else _opened(OneField(by_hand), chunks)
+        else _opened(OneField(by_hand), **options)
     )
     array = dataset[catalog.document(path).name or "data"]
     # Bounds and ancillary variables have no room in a DataArray, so nothing should name them.

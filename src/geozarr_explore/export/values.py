@@ -9,7 +9,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from geozarr_explore.export.attributes import plain_attributes
-from geozarr_explore.export.variables import eager_variable, grid_mapping_variable
+from geozarr_explore.export.variables import as_durations, eager_variable, grid_mapping_variable
 from geozarr_explore.fields.whereabouts import Whereabouts
 from geozarr_explore.packing.time import parse_time_units
 
@@ -29,11 +29,17 @@ def values_to_xarray(
     coords = {}
     for key, found in whereabouts.coordinates.items():
         time = parse_time_units(str(found.attrs.get("units")), found.attrs.get("calendar"))
-        coords[key] = eager_variable(found.dims, found.values, plain_attributes(found.attrs), time)
+        variable = eager_variable(found.dims, found.values, plain_attributes(found.attrs), time)
+        coords[key] = as_durations(
+            variable, key, xr.coders.CFTimedeltaCoder(decode_via_units=False)
+        )
     kept = {k: v for k, v in plain_attributes(attrs).items() if k not in _IN_STORED_UNITS}
     if units is not None:
         kept["units"] = units
     if whereabouts.crs is not None:
         coords["spatial_ref"] = grid_mapping_variable(whereabouts.crs)
         kept["grid_mapping"] = "spatial_ref"
+    for direction, dim in zip("YX", whereabouts.upright_dims, strict=False):
+        if dim in coords:
+            coords[dim].attrs["axis"] = direction  # So rioxarray finds it, whatever its name.
     return xr.DataArray(decoded, coords, dims, name or None, kept)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 #: Its type parameters differ between the xarray releases that are supported.
 XarrayVariable = Any
 
+_DURATIONS = ("days", "hours", "minutes", "seconds", "milliseconds", "microseconds", "nanoseconds")
 #: What xarray calls the calendars that it does not know. Leap seconds are already taken out.
 _CALENDARS = {"utc": "standard", "tai": "proleptic_gregorian"}
 
@@ -63,6 +64,14 @@ def decoded_by(
     return coder.decode(numbers, name)
 
 
+def as_durations(
+    variable: XarrayVariable, name: str, coder: xr.coders.CFTimedeltaCoder
+) -> XarrayVariable:
+    """Numbers in a unit of time as `coder` decodes them; any other variable as it is."""
+    is_duration = variable.dtype.kind in "iuf" and variable.attrs.get("units") in _DURATIONS
+    return coder.decode(variable, name) if is_duration else variable
+
+
 def grid_mapping_variable(
     crs: CRS | None, transform: Affine | None = None, written: Readable | None = None
 ) -> XarrayVariable:
@@ -83,7 +92,10 @@ def _in_nanoseconds(values: NDArray[Any]) -> NDArray[Any]:
     """xarray's own resolution for dates, where they fit it."""
     if values.dtype.kind != "M":
         return values
-    fine = values.astype("M8[ns]")
+    try:
+        fine = values.astype("M8[ns]")
+    except OverflowError:
+        return values  # Older NumPy wraps round instead, which the comparison finds.
     return fine if np.array_equal(fine.astype(values.dtype), values, equal_nan=True) else values
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from geozarr_explore.catalog.axis_units import is_written_in_another_unit
 from geozarr_explore.catalog.coordinate import Coordinate
 from geozarr_explore.fields import longitudes
 from geozarr_explore.fields.ranked import RankedAxis
@@ -21,6 +22,8 @@ from geozarr_explore.model.errors import SelectionError
 from geozarr_explore.model.indices import Indices
 
 _LABELS_SHOWN = 12
+#: With a unit this many times as large, few numbers that are on the axis in one are in the other.
+_MUCH_LARGER_UNIT = 100
 #: The shortest month and the longest differ by this share.
 _MONTHS_DIFFER = 0.1
 
@@ -91,10 +94,16 @@ class _Numbers:
             raise SelectionError(f"{where} holds no values. Use select= with an index.")
         self._coordinate, self._axis, self._where = coordinate, axis, where
         self._is_longitude = coordinate.is_longitude
+        self._is_latitude = (
+            coordinate.ground_direction == "Y" and max(-axis.lowest, axis.highest) <= 90
+        )
+        self._in_other_unit = coordinate.written if is_written_in_another_unit(coordinate) else None
         self._reader = TargetReader(coordinate, axis)
 
     def find(self, value: Any) -> int:
         target = self._target(value)
+        if self._is_latitude and abs(target.start) > 90:
+            raise SelectionError(f"{value} is outside {self._where}, which {self._extent()}.")
         if self._is_longitude:
             target = Target(longitudes.onto_axis(self._axis, target.start))
         for rule in (
@@ -190,7 +199,24 @@ class _Numbers:
             ) from None
         if self._is_longitude and longitudes.is_absurd(target.start):
             raise SelectionError(f"{value} is outside {self._where}, which {self._extent()}.")
+        if (written := self._in_other_unit) is not None and self._could_be_in(
+            written, target.start
+        ):
+            raise SelectionError(
+                f"{value} is ambiguous: the store gives {self._where} in {written.units}, but here "
+                f"it {self._extent()}. Convert the value, or use select= with an index."
+            )
         return target
+
+    def _could_be_in(self, written: Coordinate, number: float) -> bool:
+        """A number of km, taken as metres, would give some cell beside the origin."""
+        numbers = written.positions()
+        if numbers is None or not number or self._axis.ranks_equal(number):
+            return False
+        is_far_smaller = (
+            _MUCH_LARGER_UNIT * np.ptp(numbers) < self._axis.highest - self._axis.lowest
+        )
+        return bool(is_far_smaller and numbers.min() <= number <= numbers.max())
 
     def _extent(self) -> str:
         coordinate, axis = self._coordinate, self._axis

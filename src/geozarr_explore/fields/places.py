@@ -13,6 +13,7 @@ from geozarr_explore.geometry.protocol import Geometry, Located
 from geozarr_explore.geometry.reprojection import bounds_in, degrees_of, reproject
 from geozarr_explore.geometry.transforms import AGREEMENT
 from geozarr_explore.model.errors import SelectionError
+from geozarr_explore.model.indices import Indices
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 #: The most points along a side of a box, or of a grid, that are tried in finding a window.
 _MOST_ALONG_SIDE = 20_000
 _MOST_ACROSS_GRID = 256
+#: Ocean models repeat up to this many columns at each end of a row.
+_HALO = 1
 
 
 class Places(NamedTuple):
@@ -134,7 +137,7 @@ def _end(given: Any, name: str, default: float) -> float:
     return float(number)
 
 
-def window_over(field: Field, box: Box) -> tuple[range, range]:
+def window_over(field: Field, box: Box) -> tuple[range, Indices]:
     """The fewest rows and columns that hold every cell under a box.
 
     The extremes lie on the outline of the box where it is on the grid, and on the outline of the
@@ -150,7 +153,22 @@ def window_over(field: Field, box: Box) -> tuple[range, range]:
         east = box.west + box.width
         asked = f"lon {box.west:g} to {east:g}, lat {box.south:g} to {box.north:g}"
         raise outside(field, asked)
-    return range(rows.min(), rows.max() + 1), range(columns.min(), columns.max() + 1)
+    return range(rows.min(), rows.max() + 1), _columns_over(geometry, rows, columns)
+
+
+def _columns_over(geometry: Geometry, rows: Any, columns: Any) -> Indices:
+    """One run; or two that meet, where a global grid's last column lies beside its first."""
+    found, width = np.unique(columns), geometry.shape[1]
+    gaps = np.diff(found)
+    is_at_both_ends = found[0] <= _HALO and found[-1] >= width - 1 - _HALO
+    if not geometry.is_geographic or not is_at_both_ends or gaps.max(initial=0) <= width / 4:
+        return range(found[0], found[-1] + 1)
+    row = rows[columns.argmin()]
+    lon, _ = centres_in_degrees(geometry, row, found[[0, -1]])
+    if not abs((lon[0] - lon[1] + 180) % 360 - 180) <= (2 * _HALO + 2) * 360 / width:
+        return range(found[0], found[-1] + 1)
+    widest = gaps.argmax()
+    return np.concatenate([np.arange(found[widest + 1], width), np.arange(found[widest] + 1)])
 
 
 def _rim_and_lattice(shape: tuple[int, int]) -> tuple[Any, Any]:

@@ -15,7 +15,7 @@ from geozarr_explore.geometry.axes import Floats, RegularAxis
 from geozarr_explore.model.errors import PackingError, SelectionError
 from geozarr_explore.packing.dates import read_date
 from geozarr_explore.packing.durations import tick_length
-from geozarr_explore.packing.time import TimeUnits
+from geozarr_explore.packing.time import NOT_A_TIME, TimeUnits
 
 
 def rank_axis(coordinate: Coordinate) -> RankedAxis | None:
@@ -28,7 +28,10 @@ def rank_axis(coordinate: Coordinate) -> RankedAxis | None:
         return None
 
     dtype = _counted_type(stored.dtype)
-    indices = np.flatnonzero(np.isfinite(stored))
+    is_known = np.isfinite(stored)
+    if stored.dtype == np.int64:
+        is_known &= stored != NOT_A_TIME  # xarray writes a missing date or duration so.
+    indices = np.flatnonzero(is_known)
     values = _as_numbers(stored[indices], dtype)
     is_descending = len(values) > 1 and values[0] > values[-1] and _never_rises(values)
     edges = _stated_edges(coordinate, dtype)

@@ -133,7 +133,10 @@ def _block_from_first(field: Field, asked: _Asked) -> Block:
     first: dict[str, Along] = dict.fromkeys(field.dims, 0)
     selection = _with_place(field, first | asked.chosen, asked)
     if not isinstance(selection, Block):
-        raise SelectionError("Give one lon and one lat, at one step. For several, use points().")
+        moving = " and ".join(placement_of(field).varies_along)
+        if not selection.place_sizes:
+            raise SelectionError(f"The cells of {field.path} move along {moving}. Give one step.")
+        raise SelectionError("Give one lon and one lat. For several, use points().")
     return selection
 
 
@@ -211,6 +214,9 @@ def _at_places(field: Field, along: dict[str, Along], lon: Any, lat: Any) -> Sel
         if not step.located.inside.all():
             first = np.argmin(step.located.inside)
             where = f"lon {xs[first]:.10g}, lat {ys[first]:.10g}"
+            moving = placement_of(field).varies_along
+            indices = zip(scatter.others, step.key.others, strict=True)
+            where += "".join(f", {dim} index {at[0]}" for dim, at in indices if dim in moving)
             raise places.outside(step.field, where)
     if sizes or len(scatter.steps) != 1:
         return scatter
@@ -274,9 +280,18 @@ def _coordinate(field: Field, name: str) -> Coordinate:
         raise SelectionError(
             f"{name} of {field.path} has no coordinates. Use select= with an index."
         )
+    for other in field.declared_coordinates:
+        if other.name == name:
+            spans = " and ".join(other.dims)
+            how = f'spans {spans}. For a place, use "lon" and "lat"' if spans else "has one value"
+            raise SelectionError(
+                f"The coordinate {name} of {field.path} {how}. Leave it out of at."
+            )
     raise _unknown(field, name)
 
 
 def _unknown(field: Field, name: Any) -> SelectionError:
     known = ", ".join(field.dims) or "none"
-    return SelectionError(f"{field.path} has no dimension {name!r}. Its dimensions: {known}.")
+    others = [c.name for c in field.declared_coordinates if len(c.dims) == 1 and not c.is_axis]
+    also = f" at also takes {', '.join(others)}." if others else ""
+    return SelectionError(f"{field.path} has no dimension {name!r}. Its dimensions: {known}.{also}")

@@ -102,7 +102,7 @@ class TargetReader:
         if has_counts and self._is_on_axis(Target(number)):
             raise UnusableValueError(
                 f'is ambiguous: it could be a date, or a count of "{self._units}"',
-                f"{_WRITE_A_DATE} For an index, use select=.",
+                f'Write a date as text, such as "{int(number)}". For an index, use select=.',
             )
         if number % 1:
             raise UnusableValueError("is not a date", _WRITE_A_DATE)

@@ -18,10 +18,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Whereabouts:
-    """`problem` says why the coordinates are unknown, if they are."""
+    """`problem` says why the coordinates are unknown, if they are.
+
+    `upright_dims` are y and x, if each runs along an axis of the CRS.
+    """
 
     coordinates: dict[str, SelectedCoordinate]
     crs: CRS | None = None
+    upright_dims: tuple[str, ...] = ()
     problem: str = ""
 
     @property
@@ -44,9 +48,11 @@ class Whereabouts:
 def whereabouts_of(selection: Selection) -> Whereabouts:
     """This may read coordinate arrays."""
     placement = selection.field.placement
-    return Whereabouts(
-        selection.coordinates(), None if placement is None else placement.geometry.crs
-    )
+    if placement is None or not placement.is_placed:
+        return Whereabouts(selection.coordinates())
+    geometry = placement.geometry
+    upright_dims = () if geometry.upright_axes is None else placement.plane.dims
+    return Whereabouts(selection.coordinates(), geometry.crs, upright_dims)
 
 
 def _label(coordinate: SelectedCoordinate, cell: Mapping[str, int]) -> str:
