@@ -25,6 +25,7 @@ def shell(tmp_path, monkeypatch):
     return shell
 
 
+@pytest.mark.slow
 def test_loading_prints_nothing_and_imports_nothing_heavy():
     code = """
 import sys

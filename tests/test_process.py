@@ -132,6 +132,7 @@ def test_a_date_beyond_the_range_of_nanoseconds_keeps_its_order(disturbances):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.slow
 def test_generating_a_sample_disturbs_nothing(tmp_path, monkeypatch, disturbances, name):
     monkeypatch.setenv("GEOZARR_EXPLORE_CACHE", str(tmp_path))
     seen = disturbances()

@@ -189,6 +189,7 @@ print(grave, store["bad"].read().raw)
 """
 
 
+@pytest.mark.slow
 def test_an_installed_plug_in_is_used_and_its_failure_is_a_finding(write, tmp_path):
     from hatchling.builders.wheel import WheelBuilder
 

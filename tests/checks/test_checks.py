@@ -38,6 +38,7 @@ def test_the_broken_sample_shows_every_finding_that_a_folder_can():
 
 
 @pytest.mark.parametrize("name", ["sentinel2", "cmip6", "ocean", "packing"])
+@pytest.mark.slow
 def test_sound_samples_give_nothing_above_info(name):
     store = gx.open(f"sample:{name}")
     assert codes(store.check(deep=True), "warning") == set()
@@ -88,6 +89,7 @@ def test_stale_consolidated_metadata_is_found_by_a_deep_check(write, zarr_format
     assert gx.open(folder, consolidated=False)["v"].read().decoded.tolist() == [1, 2]
 
 
+@pytest.mark.slow
 def test_a_deep_check_reads_a_bounded_sample_and_says_so(write):
     store = gx.open(write({"v": array(np.ones((400, 400)), "yx", chunks=(10, 10))}))
     [said] = [f.message for f in store.check(deep=True) if f.code == "deep-sample"]

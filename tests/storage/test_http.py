@@ -41,6 +41,7 @@ def test_a_consolidated_tree_takes_one_document_and_no_chunk(write, serve, zarr_
 
 
 @pytest.mark.parametrize(("zarr_format", "trips"), [(3, 3), (2, 4)])
+@pytest.mark.slow
 def test_an_unconsolidated_tree_lists_on_expansion_and_concurrently(
     write, serve, zarr_format, trips
 ):
@@ -50,6 +51,7 @@ def test_an_unconsolidated_tree_lists_on_expansion_and_concurrently(
     assert not any("/v" in entry.path for entry in server.log)
 
 
+@pytest.mark.slow
 def test_the_children_of_a_wide_group_are_asked_for_at_once(write, serve):
     server, together = serve(write({f"g{n}": {} for n in range(120)})), threading.Barrier(120)
 
@@ -123,6 +125,7 @@ def test_a_transient_fault_is_retried(write, serve, nodes, fault):
 
 @pytest.mark.parametrize("nodes", [PLAIN, SHARDED])
 @pytest.mark.parametrize("fault", [400, 401, 429, 500, "drop", "cut", "hang", "html"])
+@pytest.mark.slow
 def test_a_lasting_fault_names_the_key_and_is_never_a_fill_value(write, serve, nodes, fault):
     server = serve(write(nodes))
     v = gx.open(server.store, {"client_kwargs": {"timeout": aiohttp.ClientTimeout(sock_read=0.5)}})[

@@ -41,6 +41,7 @@ def test_the_depth_limit_is_exact(value, levels):
         parse_json(data, "zarr.json", gx.Limits(metadata_depth=deepest - 1))
 
 
+@pytest.mark.slow
 def test_a_consolidated_array_leaves_the_collector_few_objects_to_search(write):
     folder = write({"v": array([1], "x")})
     entry = json.loads((folder / "v/zarr.json").read_text())
