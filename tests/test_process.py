@@ -37,6 +37,7 @@ def disturbances(monkeypatch):
         return call
 
     def watch():
+        gc.collect()  # A file that an earlier test left open warns when it is collected.
         warnings.simplefilter("always")
         monkeypatch.setattr(warnings, "showwarning", lambda message, *_: seen.append(message))
         for owner, names in PROCESS_WIDE.items():
