@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
@@ -63,12 +63,15 @@ class ChunkFetcher:
         self._keys = ChunkKeys(document)
         self._formats = ChunkFormats(document, layout, fill, source.limits.read_bytes)
 
-    def fetch(self, positions: Sequence[Position], keep: bool) -> list[Chunk]:
+    def fetch(self, positions: Sequence[Position], keep: bool) -> Iterable[Chunk]:
+        """No position may be given twice. Without `keep`, the chunks do not stay in the cache."""
         cache = self._source.cache
         keys = [(self._path, position) for position in positions]
         found = cache.lookup(keys)
         if missing := [key[1] for key in keys if key not in found]:
             batches = self._batches(missing)
+            if not keep and not self._source.remote and current_job().takes_every_core:
+                return self._load_in_turn(keys, found, batches)
             found |= cache.load(batches) if keep else self._load_unkept(batches)
         return [found[key] for key in keys]
 
@@ -115,7 +118,6 @@ class ChunkFetcher:
     @contextmanager
     def _decoding(self, key: str, position: Position) -> Iterator[None]:
         """`position` is that of any chunk at `key`, since they all have one size."""
-        where = f"The chunk {key} in {self._source.location.label}"
         try:
             yield
         except Error:
@@ -123,14 +125,17 @@ class ChunkFetcher:
         except InflationError:
             size = format_bytes(self._formats.chunk_bytes(position))
             raise _OversizedChunkError(
-                f"{where} inflates beyond its declared size of {size}, so it is not decoded. "
-                "Write the chunk again, or correct the array's chunk shape."
+                f"{self._named(key)} inflates beyond its declared size of {size}, so it is not "
+                "decoded. Write the chunk again, or correct the array's chunk shape."
             ) from None
         except Exception as error:
             raise StoreError(
-                f"{where} cannot be decoded: {error}. It is damaged, or the store has changed "
-                "since it was opened; open it again, or restore the chunk."
+                f"{self._named(key)} cannot be decoded: {error}. It is damaged, or the store has "
+                "changed since it was opened; open it again, or restore the chunk."
             ) from None
+
+    def _named(self, key: str) -> str:
+        return f"The chunk {key} in {self._source.location.label}"
 
     async def _load(self, position: Position) -> dict[Any, Chunk]:
         key = self.key(position)
@@ -154,11 +159,21 @@ class ChunkFetcher:
                 for offset, n, position in spans
             }
 
+    def _load_in_turn(
+        self, keys: Sequence[Any], found: dict[Any, Chunk], batches: list[Batch]
+    ) -> Iterator[Chunk]:
+        """On this thread, and each only when the caller has done with the last.
+
+        So a chunk is still in its core's cache when it is used, and the next takes its memory.
+        Many at once would be given back to the system, and fetched from it again page by page.
+        """
+        loaders = {key: load for loaded, load in batches for key in loaded}
+        for key in keys:
+            if key not in found:
+                found |= self._source.run(loaders[key])
+            yield found.pop(key)
+
     def _load_unkept(self, batches: list[Batch]) -> dict[Any, Chunk]:
-        if current_job().takes_every_core:
-            # This thread decodes local chunks itself, and so finds them in its core's cache.
-            parts = self._source.map(operator.call, [load for _, load in batches])
-            return {key: chunk for part in parts for key, chunk in part.items()}
         loaded = self._source.cache.load(batches)
         for keys, _ in batches:
             for key in keys:

@@ -57,3 +57,31 @@ def test_written_and_unwritten_chunks_mix(write, options):
 @pytest.mark.parametrize("values", [np.array(2.5), np.array([True, False, True])])
 def test_a_scalar_and_booleans_have_statistics(write, values):
     assert_as_numpy(gx.open(write({"v": array(values)}))["v"].statistics(), values.ravel() * 1.0)
+
+
+def test_a_small_part_of_many_maps_holds_a_few_of_them(one, monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    raw = np.random.default_rng(0).integers(0, 4, (64, 500, 500)).astype("f4")
+    v = one(raw, chunks=(1, 500, 500))
+    corner = {"y": slice(20), "x": slice(20)}
+    v.statistics({"z": slice(1), **corner}, by="z")
+    found, peak = with_peak(lambda: v.statistics(corner, by="z"))
+    assert peak < 8 * raw[0].nbytes
+    np.testing.assert_allclose(found["mean"], raw[:, :20, :20].mean(axis=(1, 2), dtype="f8"))
+
+
+@pytest.mark.parametrize("options", [{}, {"shards": (2, 500, 500)}, {"shards": (20, 500, 500)}])
+def test_a_series_mixes_cached_written_and_unwritten_chunks(write, monkeypatch, options):
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    layout = {"shape": (39, 500, 500), "chunks": (1, 250, 500), "fill_value": np.nan}
+    folder = write({"v": array(None, "zyx", dtype="f4", **layout, **options)})
+    stored = zarr.open_array(folder / "v")
+    stored[:, 240:250, :9] = np.random.default_rng(0).random((39, 10, 9))
+    stored[5:30, 250:260, :9] = np.random.default_rng(1).random((25, 10, 9))
+    v = gx.open(folder)["v"]
+    v.read({"z": [3, 7, 20]})
+    found = v.statistics({"y": slice(240, 260), "x": slice(9)}, by="z")
+    expected = stored[:, 240:260, :9].astype("f8")
+    np.testing.assert_array_equal(found["count"], np.isfinite(expected).sum(axis=(1, 2)))
+    np.testing.assert_allclose(found["mean"], np.nanmean(expected, axis=(1, 2)))
+    np.testing.assert_allclose(found["std"], np.nanstd(expected, axis=(1, 2)))

@@ -15,7 +15,9 @@ from geozarr_explore.geometry.regions.region import Region
 from geozarr_explore.model.chunk_grid import largest
 from geozarr_explore.model.indices import Cost, Indices
 
-_PORTION_CELLS = 2**21
+_PORTION_CELLS, _PORTION_BYTES = 2**21, 2**24
+#: A portion takes a millisecond to set up, which shows in a series: it has no histogram to make.
+_SERIES_PORTION_CELLS = 2**22
 #: A chunk of this many bytes is read alone, since each one in flight is held twice.
 LARGE_CHUNK = 4_000_000
 
@@ -102,8 +104,9 @@ class Plan:
     def _chunks_per_portion(self) -> int:
         if self.chunk_bytes >= LARGE_CHUNK:
             return 1
-        by_cells = _PORTION_CELLS // math.prod(largest(self._field.chunk_grid))
-        by_limit = min(self._field.limits.read_bytes, 8 * _PORTION_CELLS) // self.chunk_bytes
+        cells = _PORTION_CELLS if self._arrangement.by is None else _SERIES_PORTION_CELLS
+        by_cells = cells // math.prod(largest(self._field.chunk_grid))
+        by_limit = min(self._field.limits.read_bytes, _PORTION_BYTES) // self.chunk_bytes
         return max(int(min(by_cells, by_limit, MOST_CHUNKS)), 1)
 
     def _patches_in(self, region: Region) -> dict[Part, list[Patch]]:

@@ -30,6 +30,10 @@ class Sums:
 
     def add(self, other: Sums, at: slice) -> None:
         """By the formula of Chan, Golub and LeVeque, which loses no digits to a large mean."""
+        if not self.count[at].any():  # In a series, most steps are added to only once.
+            for name, along in vars(other).items():
+                getattr(self, name)[at] = along
+            return
         before, mean = self.weight[at], self.mean[at]
         weight = before + other.weight
         with np.errstate(all="ignore"):
