@@ -20,7 +20,9 @@ LISTEN = """() => {
 
 
 def layer(name):
-    return f"{MAP}.document.get_model_by_name({json.dumps(name)}).data"
+    """Those above the picture are not in the plot until one of them has something to show."""
+    source = f"{MAP}.document.get_model_by_name({json.dumps(name)})"
+    return f"({source}?.data ?? {{ x: [], y: [], text: [], anchor: [] }})"
 
 
 def colour_at(notebook, x, y):

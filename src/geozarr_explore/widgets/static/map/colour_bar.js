@@ -31,10 +31,12 @@ const TITLE = { align: "center", standoff: 2, text_font_size: "12px", text_font_
  * @returns {(frame: Frame, scale: Scale) => void}
  */
 export function colourBar(make, plot, viewOf, host) {
-  let madeFor = "";
+  // The usual kind is there from the start, so that the first picture need not build it.
+  let madeFor = kindOf(false, [], false);
+  plot.right = titledBar(false, { palette: ["gray"], low: 0, high: 1 }, "value");
 
-  /** @param {Frame} frame */
-  function legend({ classes }) {
+  /** @param {Frame["classes"]} classes */
+  function legend(classes) {
     const palette = classes.map(({ colour }) => colour);
     return make("ColorBar", {
       ...STYLE,
@@ -47,33 +49,42 @@ export function colourBar(make, plot, viewOf, host) {
   /**
    * @param {boolean} isLog
    * @param {object} colours
+   * @param {string} text
    */
-  function bar(isLog, colours) {
-    return make("ColorBar", {
+  function titledBar(isLog, colours, text) {
+    const bar = make("ColorBar", {
       ...STYLE,
       color_mapper: make(isLog ? "LogColorMapper" : "LinearColorMapper", colours),
       formatter: make("CustomJSTickFormatter", { code: TICK }),
     });
+    return [themed(bar, host), themed(make("Title", { ...TITLE, text }), host)];
   }
 
   return (frame, { cmap, palette, isLog, limits }) => {
     const [low, high] = limits[0];
     const colours = { palette: palette ?? coloursOf(cmap), low, high };
     const isComposite = frame.values.length === 3;
-    const kind = JSON.stringify([isComposite, frame.classes, isLog]);
+    const kind = kindOf(isComposite, frame.classes, isLog);
     if (kind !== madeFor) {
       madeFor = kind;
       if (isComposite) plot.right = [];
-      else if (frame.classes.length) plot.right = [themed(legend(frame), host)];
-      else {
-        const title = make("Title", { ...TITLE, text: frame.title });
-        plot.right = [themed(bar(isLog, colours), host), themed(title, host)];
-      }
+      else if (frame.classes.length) plot.right = [themed(legend(frame.classes), host)];
+      else plot.right = titledBar(isLog, colours, frame.title);
     } else if (!isComposite && !frame.classes.length) {
       plot.right[1].text = frame.title;
       recolour(viewOf(plot.right[0]), plot.right[0].color_mapper, colours);
     }
   };
+}
+
+/**
+ * Bars of one kind differ only in their colours, limits and title.
+ * @param {boolean} isComposite
+ * @param {Frame["classes"]} classes
+ * @param {boolean} isLog
+ */
+function kindOf(isComposite, classes, isLog) {
+  return JSON.stringify([isComposite, classes, isLog]);
 }
 
 /**

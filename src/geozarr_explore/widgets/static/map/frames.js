@@ -34,6 +34,8 @@ import { floatsAt } from "./buffers.js";
 
 // A picture that takes longer is given up for a later one, or has a rough one stand in for it.
 const PATIENCE = 150;
+// The first may wait for the kernel's imports and for the plot, and so would a rough one.
+const FIRST_PATIENCE = 600;
 
 /**
  * @param {State} state
@@ -62,6 +64,7 @@ export function frameRequests(app, listener) {
   let status = "failed";
   /** @type {((isShown: boolean) => void)[]} */
   const waiting = [];
+  let patience = FIRST_PATIENCE;
   let unlimitedView = "";
   /** That of the keys. Another cell is not another picture, so its y and x may lag. */
   let { position } = app.state;
@@ -100,7 +103,8 @@ export function frameRequests(app, listener) {
   async function ask(asked) {
     app.drop("map.rough_frame");
     young = asked;
-    const timer = setTimeout(() => young === asked && losePatience(asked), PATIENCE);
+    const timer = setTimeout(() => young === asked && losePatience(asked), patience);
+    patience = PATIENCE;
     const args = { state: asked.state, size: asked.size, unlimited: asked.view === unlimitedView };
     try {
       const found = await app.call("map.frame", args).finally(() => clearTimeout(timer));

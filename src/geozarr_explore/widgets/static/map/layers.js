@@ -34,57 +34,93 @@ const LETTERING = {
   padding: 1,
 };
 
+/** @typedef {(name: string, properties?: object) => Untyped} Make */
+
 /**
- * @param {(name: string, properties?: object) => Untyped} make
- * @returns {{ renderers: Untyped[], sources: Record<string, Untyped> }}
+ * Gives the plot a layer for the picture. Those above it take nearly as long to build as all the
+ * rest, so they join the plot when one of them first has something to show.
+ * @param {Make} make
+ * @param {Untyped} plot
  */
-export function mapLayers(make) {
+export function mapLayers(make, plot) {
   /** @type {Record<string, Untyped>} */
   const sources = {};
-  /** @type {Untyped[]} */
-  const renderers = [];
+  let hasOverlays = false;
 
   /**
    * @param {string} name
-   * @param {string} kind
-   * @param {object[]} styles One for each glyph.
    * @param {string[]} [columns] Those beside x and y.
    */
-  function add(name, kind, styles, columns = []) {
+  function addSource(name, columns = []) {
     const data = Object.fromEntries(["x", "y", ...columns].map((column) => [column, []]));
     sources[name] = make("ColumnDataSource", { name, data });
-    // Overlays have a canvas of their own, so another picture does not draw the coast again.
-    const level = name === "image" ? "image" : "overlay";
-    for (const style of styles) {
-      const glyph = make(kind, style);
-      // Nothing is selected or muted, so Bokeh need not make other glyphs for that.
-      const glyphs = {
-        glyph,
-        selection_glyph: glyph,
-        nonselection_glyph: glyph,
-        muted_glyph: glyph,
-      };
-      renderers.push(make("GlyphRenderer", { data_source: sources[name], ...glyphs, level }));
-    }
   }
 
-  add("image", "ImageRGBA", [{}], ["image", "dw", "dh"]);
-  for (const [name, strokes] of Object.entries(LINES)) {
-    const styles = strokes.map((stroke) => ({ line_join: "bevel", ...stroke }));
-    add(name, "Line", styles);
-  }
-  add("labels", "Text", [LETTERING], ["text", "anchor"]);
-  for (const [name, styles] of Object.entries(MARKERS)) add(name, "Scatter", styles);
-  return { renderers, sources };
+  addSource("image", ["image", "dw", "dh"]);
+  addSource("labels", ["text", "anchor"]);
+  for (const name of Object.keys({ ...LINES, ...MARKERS })) addSource(name);
+  const image = rendererOf(make, sources.image, make("ImageRGBA"), "image");
+  plot.renderers = [image];
+
+  return {
+    image,
+
+    /**
+     * @param {string} name Of a layer above the picture.
+     * @param {{ x: ArrayLike<number> } & Record<string, ArrayLike<unknown>>} columns
+     */
+    draw(name, columns) {
+      if (!columns.x.length && !sources[name].data.x.length) return;
+      sources[name].data = columns;
+      if (hasOverlays) return;
+      hasOverlays = true;
+      // In a task of its own: Bokeh may be building a colour bar, and cannot do both at once.
+      setTimeout(() => plot.document && plot.add_renderers(...overlays(make, sources)));
+    },
+  };
 }
 
 /**
- * Bokeh would draw overlays across the axes and the colour bar too. A label must stay whole.
- * @param {Untyped} view The plot's.
+ * They have a canvas of their own, so another picture does not draw the coast again.
+ * @param {Make} make
+ * @param {Record<string, Untyped>} sources
  */
-export function clipToFrame(view) {
-  for (const renderer of view.model.renderers) {
-    if (renderer.data_source.name === "labels") continue;
-    Object.defineProperty(view.owner.get_one(renderer), "needs_clip", { value: true });
-  }
+function overlays(make, sources) {
+  /** @type {(kind: string, layers: Record<string, object[]>, shared?: object) => Untyped[]} */
+  const renderers = (kind, layers, shared) =>
+    Object.entries(layers).flatMap(([name, styles]) =>
+      styles.map((style) => {
+        return rendererOf(make, sources[name], make(kind, { ...shared, ...style }), "overlay");
+      }),
+    );
+  return [
+    ...renderers("Line", LINES, { line_join: "bevel" }).map(clipped),
+    ...renderers("Text", { labels: [LETTERING] }),
+    ...renderers("Scatter", MARKERS).map(clipped),
+  ];
+}
+
+/**
+ * @param {Make} make
+ * @param {Untyped} source
+ * @param {Untyped} glyph
+ * @param {"image" | "overlay"} level
+ */
+function rendererOf(make, source, glyph, level) {
+  // Nothing is selected or muted, so Bokeh need not make other glyphs for that.
+  const glyphs = { glyph, selection_glyph: glyph, nonselection_glyph: glyph, muted_glyph: glyph };
+  return make("GlyphRenderer", { data_source: source, ...glyphs, level });
+}
+
+/**
+ * Bokeh would draw an overlay across the axes and the colour bar too, as it must a label.
+ * @param {Untyped} renderer
+ */
+function clipped(renderer) {
+  renderer.default_view = class extends renderer.default_view {
+    get needs_clip() {
+      return true;
+    }
+  };
+  return renderer;
 }

@@ -3,7 +3,7 @@ import { showPlot } from "../bokeh/show.js";
 import { mapAxis } from "./axes.js";
 import { floatsAt } from "./buffers.js";
 import { colourBar } from "./colour_bar.js";
-import { clipToFrame, mapLayers } from "./layers.js";
+import { mapLayers } from "./layers.js";
 import { paint } from "./paint.js";
 import { watchPointer } from "./pointer.js";
 import { mapViewport } from "./viewport.js";
@@ -43,13 +43,10 @@ export function expectedSize(host) {
  * @param {Untyped} Bokeh
  * @param {HTMLElement} host
  * @param {PlotListener} on
- * @param {{ frame: Frame, scale: Scale, bbox: Box | null }} [first] What it shows from the
- *   start. That spares it being laid out and painted again for the axes and the colour bar.
  */
-export async function mapPlot(Bokeh, host, on, first) {
+export async function mapPlot(Bokeh, host, on) {
   /** @type {(name: string, properties?: object) => Untyped} */
   const make = (name, properties = {}) => new (Bokeh.Models.get(name))(properties);
-  const { renderers, sources } = mapLayers(make);
   const axes = [mapAxis(make, "x"), mapAxis(make, "y")];
   const pan = make("PanTool");
   const wheel = make("WheelZoomTool", { maintain_focus: false });
@@ -57,7 +54,6 @@ export async function mapPlot(Bokeh, host, on, first) {
     name: "map",
     x_range: make("Range1d"),
     y_range: make("Range1d"),
-    renderers,
     below: [axes[0].model],
     left: [axes[1].model],
     toolbar: make("Toolbar", { tools: [pan, wheel], active_drag: pan, active_scroll: wheel }),
@@ -65,27 +61,19 @@ export async function mapPlot(Bokeh, host, on, first) {
     title: null,
     sizing_mode: "stretch_both",
     lod_threshold: null,
+    hold_render: true, // Until it has a picture.
     ...Object.fromEntries(Object.entries(BORDERS).map(([side, px]) => [`min_border_${side}`, px])),
   });
+  const layers = mapLayers(make, plot);
   const drawBar = colourBar(make, plot, (model) => view.owner.find_one(model), host);
   const viewport = mapViewport(plot, size, on.move);
   /** @type {{ frame: Frame, scale: string } | null} */
   let painted = null;
-  /** @type {Untyped} */
-  let view = null;
-  if (first) {
-    viewport.follow(first.bbox, first.frame.space);
-    draw(first.frame, first.scale);
-  }
   const shown = await showPlot(Bokeh, host, plot);
-  view = shown.view;
-  clipToFrame(view);
-  if (first?.frame.edges) view.request_repaint();
-  viewport.fit();
+  const { view } = shown;
 
   /** @returns {Size} */
   function size() {
-    if (!view) return expectedSize(host);
     return [Math.round(view.frame.bbox.width), Math.round(view.frame.bbox.height)];
   }
 
@@ -115,7 +103,9 @@ export async function mapPlot(Bokeh, host, on, first) {
     const { ndarray } = Bokeh.require("core/util/ndarray");
     const image = ndarray(painter(frame, scale).buffer, { dtype: "uint32", shape: frame.shape });
     const [x, y, xmax, ymax] = frame.bounds;
-    sources.image.data = { image: [image], x: [x], y: [y], dw: [xmax - x], dh: [ymax - y] };
+    const placed = { x: [x], y: [y], dw: [xmax - x], dh: [ymax - y] };
+    layers.image.data_source.data = { image: [image], ...placed };
+    plot.hold_render = false;
     drawBar(frame, scale);
     if (before?.frame !== frame) drawAround(frame);
   }
@@ -125,7 +115,7 @@ export async function mapPlot(Bokeh, host, on, first) {
     drawAxes(space);
     // The axes of a section are unrelated, so the wheel over one zooms only that.
     wheel.zoom_on_axis = space.is_section;
-    renderers[0].glyph.origin = space.is_y_down ? "bottom_left" : "top_left";
+    layers.image.glyph.origin = space.is_y_down ? "bottom_left" : "top_left";
     drawLine("edges", edges && [floatsAt(data, edges.x), floatsAt(data, edges.y)]);
   }
 
@@ -135,7 +125,7 @@ export async function mapPlot(Bokeh, host, on, first) {
    */
   function drawLine(layer, line) {
     const [x, y] = line ?? [[], []];
-    if (x.length || sources[layer].data.x.length) sources[layer].data = { x, y };
+    layers.draw(layer, { x, y });
   }
 
   for (const side of ["inner_width", "inner_height"]) {
@@ -153,7 +143,7 @@ export async function mapPlot(Bokeh, host, on, first) {
 
     /** @param {{ x: number[], y: number[], text: string[], anchor: string[] }} columns */
     drawLabels(columns) {
-      if (columns.x.length || sources.labels.data.x.length) sources.labels.data = columns;
+      layers.draw("labels", columns);
     },
 
     /** @param {Marks} marks */

@@ -55,31 +55,26 @@ export function mapViewer(app, panel) {
     if (isSameSpace()) app.change({ map: { ...app.state.map, bbox } });
   }
 
-  const loadParts = () => Promise.all([loadBokeh(app), loadPalettes(app)]);
-
-  /** @param {Frame} first */
-  async function build(first) {
-    const [Bokeh] = await loadParts();
+  async function build() {
+    const Bokeh = await loadBokeh(app);
     const click = (/** @type {Point} */ point) => isSameSpace() && panel.click(point);
     const on = { move: look, resize: panel.redraw, repaint: tiles.repaint, hover, click };
-    const { colours, map } = app.state;
-    const scale = scaleOf(first, colours);
-    plot = await mapPlot(Bokeh, host, on, { frame: first, scale, bbox: map.bbox });
+    plot = await mapPlot(Bokeh, host, on);
     plot.drawMarks(marks);
   }
 
-  /** @param {Frame} first */
-  function built(first) {
-    building ??= build(first).catch((error) => {
+  /** Waits for all that a picture is drawn with. */
+  function prepare() {
+    building ??= build().catch((error) => {
       building = null;
       throw error;
     });
-    return building;
+    return Promise.all([building, loadPalettes(app)]);
   }
 
   /** @param {Frame} next */
   async function show(next) {
-    await built(next);
+    await prepare();
     const wanted = frames.wanted();
     if (next.asked.space !== wanted?.space || (next.isRough && covers(frame, next))) return;
     frame = next;
@@ -151,8 +146,8 @@ export function mapViewer(app, panel) {
     /** @param {Dimension[] | null} dims Those that are not drawn, once they are known. */
     draw(dims) {
       const { state } = app;
-      // A failure is shown when a picture needs them.
-      if (!plot && !frames.wanted()) loadParts().catch(() => {});
+      // The plot is built while the kernel reads. A failure is shown when a picture needs it.
+      if (!plot && !frames.wanted()) prepare().catch(() => {});
       if (size().every((side) => side > 0)) frames.follow(state, size(), dims);
       if (!plot || !frame || !isSameSpace()) return;
       plot.viewport.follow(state.map.bbox, frame.space);
