@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import ExitStack
 from itertools import takewhile
 from typing import Any, Literal, NamedTuple
 
@@ -218,13 +218,9 @@ def _why_not_shown(name: str, node: Any) -> str:
     return f"{node.path} is a group. Name an array."
 
 
-def _page_prepared(name: str) -> AbstractContextManager[None]:
-    """A kernel's first map needs imports here, and BokehJS there. They can load side by side."""
-    if name != "geozarr_plot" or not in_kernel() or f"{__package__}.widgets.browser" in sys.modules:
-        return nullcontext()
-    from geozarr_explore.widgets.first_map import head_start
-
-    return head_start()
+def _is_first_map(name: str) -> bool:
+    is_first_widget = f"{__package__}.widgets.browser" not in sys.modules
+    return name == "geozarr_plot" and in_kernel() and is_first_widget
 
 
 def _magic(shell: Any, name: str) -> Callable[[str], Any]:
@@ -236,8 +232,11 @@ def _magic(shell: Any, name: str) -> Callable[[str], Any]:
             if name == "geozarr_diff":
                 return _diff(name, line, shell.user_ns)
             given = _arguments(name, line, shell.user_ns)
-            with _page_prepared(name):
-                return _run(name, given)
+            if _is_first_map(name):
+                from geozarr_explore.widgets.first_map import with_head_start
+
+                return with_head_start(shell, lambda: _run(name, given))
+            return _run(name, given)
         except Error as error:
             print(error, file=sys.stderr)
             return None

@@ -6,12 +6,16 @@ import json
 import posixpath
 import re
 from graphlib import TopologicalSorter
+from types import SimpleNamespace
 
 import nbformat
 import pytest
+from IPython.core.events import EventManager, available_events
 from nbclient import NotebookClient
 
+import geozarr_explore as gx
 from geozarr_explore.widgets import handlers
+from geozarr_explore.widgets.first_map import with_head_start
 from tests.widgets.page import Page
 
 #: The statements that loader.js can link.
@@ -23,9 +27,13 @@ def all_modules(page):
     return json.loads(gzip.decompress(page.buffers[0]))
 
 
+def modules_in_state(browser):
+    return json.loads(gzip.decompress(base64.b64decode(browser._modules)))
+
+
 def test_the_state_holds_the_frame_and_no_panel():
     page = Page()
-    first = json.loads(gzip.decompress(base64.b64decode(page.browser._modules)))
+    first = modules_in_state(page.browser)
     assert {"frame/frame.js", "frame/stage.js", "dom.js"} <= first.keys()
     assert [path for path in first if path.endswith("panel.js")] == []
     assert first.items() < all_modules(page).items()
@@ -71,3 +79,13 @@ ipywidgets.Widget.on_widget_constructed(
     NotebookClient(notebook, kernel_name="python3").execute()
     assert notebook.cells[-1].outputs[0].text == "[False]\n"
     assert len(nbformat.writes(notebook)) < 200_000
+
+
+def test_a_first_map_is_shown_with_its_code_and_does_not_keep_it():
+    shell = SimpleNamespace(events=EventManager(None, available_events))
+    browser = with_head_start(shell, lambda: gx.browse("sample:packing"))
+    assert "map/viewer.js" in modules_in_state(browser)
+    shell.events.trigger("post_run_cell", None)
+    assert "map/viewer.js" not in modules_in_state(browser)
+    assert shell.events.callbacks["post_run_cell"] == []
+    browser.close()

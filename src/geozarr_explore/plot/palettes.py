@@ -79,7 +79,8 @@ def _colours(source: _Source) -> list[str]:
         stops = np.array([list(bytes.fromhex(colour[1:])) for colour in listed])
     along = np.linspace(0, len(stops) - 1, _COLOURS)[:: -1 if source.is_backward else 1]
     channels = [np.interp(along, np.arange(len(stops)), channel) for channel in stops.T]
-    return [f"#{colour.tobytes().hex()}" for colour in np.rint(channels).astype(np.uint8).T]
+    digits = np.rint(channels).astype(np.uint8).T.tobytes().hex(" ", 3)
+    return [f"#{colour}" for colour in digits.split()]
 
 
 def _value_of(module: str, variable: str) -> Any:

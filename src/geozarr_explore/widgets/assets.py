@@ -30,10 +30,10 @@ def styles() -> str:
 
 
 @cache
-def first_modules(entry: str) -> str:
-    """The module `entry` and all that its ``import`` statements need, packed and in Base64."""
+def first_modules(*entries: str) -> str:
+    """These modules and all that their ``import`` statements need, packed and in Base64."""
     texts: dict[str, str] = {}
-    needed = [entry]
+    needed = list(entries)
     while needed:
         path = needed.pop()
         if path not in texts:
