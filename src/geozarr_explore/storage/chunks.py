@@ -64,7 +64,10 @@ class ChunkFetcher:
         self._formats = ChunkFormats(document, layout, fill, source.limits.read_bytes)
 
     def fetch(self, positions: Sequence[Position], keep: bool) -> Iterable[Chunk]:
-        """No position may be given twice. Without `keep`, the chunks do not stay in the cache."""
+        """No position may be given twice.
+
+        Without `keep`, the chunks do not stay in the cache, and may be read as they are iterated.
+        """
         cache = self._source.cache
         keys = [(self._path, position) for position in positions]
         found = cache.lookup(keys)
@@ -162,18 +165,23 @@ class ChunkFetcher:
     def _load_in_turn(
         self, keys: Sequence[Any], found: dict[Any, Chunk], batches: list[Batch]
     ) -> Iterator[Chunk]:
-        """On this thread, and each only when the caller has done with the last.
+        """On this thread, and each batch only when the caller comes to it.
 
-        So a chunk is still in its core's cache when it is used, and the next takes its memory.
-        Many at once would be given back to the system, and fetched from it again page by page.
+        So a chunk is still in its core's cache when it is used, and the next reuses its memory.
+        If many were freed at once, the allocator would return their pages to the system.
         """
         loaders = {key: load for loaded, load in batches for key in loaded}
         for key in keys:
             if key not in found:
+                current_job().check()
                 found |= self._source.run(loaders[key])
             yield found.pop(key)
 
     def _load_unkept(self, batches: list[Batch]) -> dict[Any, Chunk]:
+        if self._source.remote:
+            parts = self._source.map(operator.call, [load for _, load in batches])
+            return {key: chunk for part in parts for key, chunk in part.items()}
+        # Only the cache shares local loads among threads.
         loaded = self._source.cache.load(batches)
         for keys, _ in batches:
             for key in keys:

@@ -126,3 +126,14 @@ def test_a_regional_series_runs_on_a_cluster_of_processes(write, serve):
     mean = np.average(VALUES[0][IN_RING], weights=cosines[IN_RING])
     assert_allclose(found["mean"], [mean, 7], 1e-4)
     assert store.io.chunk_requests == 0
+
+
+def test_a_remote_series_leaves_what_was_cached(write, serve):
+    raw = np.ones((40, 100, 100), "f4")
+    folder = write({"v": array(raw, "zyx", chunks=(1, 100, 100))})
+    store = gx.open(serve(folder).store, limits=gx.Limits(cache_bytes=4 * raw[0].nbytes))
+    store["v"].read({"z": 0})
+    store["v"].statistics(by="z")
+    before = store.io.chunk_requests
+    store["v"].read({"z": 0})
+    assert store.io.chunk_requests == before
