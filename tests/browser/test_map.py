@@ -311,6 +311,22 @@ def test_cancel_and_failures_keep_the_picture_and_nothing_starts_again_by_itself
     expect(notebook.panel).to_contain_text("so it was not saved")
 
 
+def test_a_first_picture_that_fails_leaves_the_controls_drawn_and_can_be_tried_again(run, write):
+    folder = write({"v": array(np.arange(24.0).reshape(4, 6), "yx", UTM)})
+    chunk = folder / "v/c/0/0"
+    sound = chunk.read_bytes()
+    chunk.write_bytes(b"damaged")
+    notebook = run(f"%geozarr_plot '{folder}' v", height=1200)
+    retry = notebook.panel.get_by_role("button", name="Retry")
+    expect(retry).to_be_visible()
+    swatch = notebook.control("Colour map").locator(".gx-swatch").first
+    expect(swatch).to_have_css("background-image", re.compile("linear-gradient"))
+    chunk.write_bytes(sound)
+    retry.click()
+    shown(notebook, "/v")
+    assert colour_of(notebook, *cell(3, 5)) == near(YELLOW)
+
+
 def test_past_the_budget_the_rest_is_offered(run, write):
     folder = write({"v": array(np.ones((512, 512), "f4"), "yx", UTM, chunks=(64, 64))})
     notebook = run(f"gx.browse({str(folder)!r}, 'v', limits=gx.Limits(preview_bytes=300_000))")

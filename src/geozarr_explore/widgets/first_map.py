@@ -46,9 +46,11 @@ def with_head_start(shell: Any, make_browser: Callable[[], Any]) -> Any:
 
     def once_shown(_result: Any) -> None:
         shell.events.unregister("post_run_cell", once_shown)
-        for name in _FOR_A_PICTURE:
-            import_module(name)  # In a thread, this could deadlock with the next cell's imports.
-        browser._modules = usual_modules  # A notebook may save the state.
+        try:
+            for name in _FOR_A_PICTURE:
+                import_module(name)  # In a thread, it could deadlock with the next cell's imports.
+        finally:
+            browser._modules = usual_modules  # A notebook may save the state.
 
     shell.events.register("post_run_cell", once_shown)
     return browser

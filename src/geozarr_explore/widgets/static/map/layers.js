@@ -113,7 +113,7 @@ function rendererOf(make, source, glyph, level) {
 }
 
 /**
- * Bokeh would draw an overlay across the axes and the colour bar too, as it must a label.
+ * Bokeh does not clip overlays to the frame, and only labels may cross it.
  * @param {Untyped} renderer
  */
 function clipped(renderer) {

@@ -146,9 +146,11 @@ export function mapViewer(app, panel) {
     /** @param {Dimension[] | null} dims Those that are not drawn, once they are known. */
     draw(dims) {
       const { state } = app;
-      // The plot is built while the kernel reads. A failure is shown when a picture needs it.
-      if (!plot && !frames.wanted()) prepare().catch(() => {});
-      if (size().every((side) => side > 0)) frames.follow(state, size(), dims);
+      if (size().every((side) => side > 0)) {
+        // The plot is built while the kernel reads. A failure is shown when a picture needs it.
+        if (!plot && !frames.wanted()) prepare().then(panel.redraw, () => {});
+        frames.follow(state, size(), dims);
+      }
       if (!plot || !frame || !isSameSpace()) return;
       plot.viewport.follow(state.map.bbox, frame.space);
       plot.draw(frame, scaleOf(frame, state.colours));
