@@ -102,11 +102,13 @@ def first_image(inputs):
             return time.perf_counter() - start
 
     with tempfile.TemporaryDirectory() as folder, open_lab(folder) as lab:
-        runs = (OURS, SHARP), (BARE_LEVEL, "window.barePicture?.height"), (RASTERIZE, SHARP)
-        ours, bare, theirs = medians(3, *(partial(measure, lab, *run) for run in runs))
+        ours = partial(measure, lab, OURS, SHARP)
+        beside_hvplot = medians(3, ours, partial(measure, lab, RASTERIZE, SHARP))
+        bare = partial(measure, lab, BARE_LEVEL, "window.barePicture?.height")
+        beside_bare = medians(11, ours, bare)
     peer = "`hvplot.image(rasterize=True)`"
-    yield faster("fresh kernel to a map that zooms", peer, ours, theirs)
-    yield ratio("the same", BARE_PEER, ours, bare)
+    yield faster("fresh kernel to a map that zooms", peer, *beside_hvplot)
+    yield ratio("the same", BARE_PEER, *beside_bare)
 
 
 def steps_and_colours(inputs):
