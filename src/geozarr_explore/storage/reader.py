@@ -76,6 +76,7 @@ class ArrayReader:
         for chunk, piece in self._fetched(split, keep):
             if chunk is not None:
                 split.copy(chunk, piece, arranged)
+                del chunk  # So that the next one can be decoded into its memory.
                 continue
             if absent is None:
                 absent = np.zeros(raw.shape, bool)
@@ -130,7 +131,9 @@ class ArrayReader:
         for batch in _batches(pieces, room / max(self._layout.stored_dtype.itemsize, 1)):
             current_job().check()
             positions = [piece.position for piece in batch]
-            yield from zip(self._chunks.fetch(positions, keep), batch, strict=True)
+            chunks = iter(self._chunks.fetch(positions, keep))
+            for piece in batch:  # `zip` would hold each chunk until it had the next.
+                yield next(chunks), piece
 
 
 def _batches(pieces: Iterable[Piece], most_cells: float) -> Iterator[list[Piece]]:

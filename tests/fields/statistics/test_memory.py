@@ -59,14 +59,14 @@ def test_a_scalar_and_booleans_have_statistics(write, values):
     assert_as_numpy(gx.open(write({"v": array(values)}))["v"].statistics(), values.ravel() * 1.0)
 
 
-def test_a_small_part_of_many_maps_holds_a_few_of_them(one, monkeypatch):
+def test_a_small_part_of_many_maps_holds_one_of_them_on_each_thread(one, monkeypatch):
     monkeypatch.setattr("os.cpu_count", lambda: 2)
     raw = np.random.default_rng(0).integers(0, 4, (64, 500, 500)).astype("f4")
     v = one(raw, chunks=(1, 500, 500))
     corner = {"y": slice(20), "x": slice(20)}
     v.statistics({"z": slice(1), **corner}, by="z")
     found, peak = with_peak(lambda: v.statistics(corner, by="z"))
-    assert peak < 8 * raw[0].nbytes
+    assert peak < 3 * raw[0].nbytes
     np.testing.assert_allclose(found["mean"], raw[:, :20, :20].mean(axis=(1, 2), dtype="f8"))
 
 

@@ -25,7 +25,7 @@ from geozarr_explore.packing.cells import Cells
 _SLAB_CELLS = 2**16
 #: A series has no histogram to hold, and its many small sums are quicker in fewer calls. More would
 #: fall out of the processor's cache.
-_SERIES_SLAB_CELLS = 2**18
+_SERIES_SLAB_CELLS = 2**19
 #: The most areas that are kept for the next portion.
 _MOST_KEPT = 2**22
 
