@@ -128,9 +128,11 @@ for name in sys.argv[3:]:
 def test_a_full_disk_leaves_nothing(write, tmp_path):
     source = write({"v": array(np.random.default_rng(0).random((300, 300)), "yx", UTM)})
     (folder := tmp_path / "out").mkdir()
-    command = [sys.executable, "-B", "-c", FULL_DISK, source, folder, *NAMES]
+    # A Zarr has many files, and none may still be under way when the first fails.
+    names = [*NAMES, *["cut.zarr"] * 40]
+    command = [sys.executable, "-B", "-c", FULL_DISK, source, folder, *names]
     done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[3])
-    assert done.stdout.count("was not written") == len(NAMES), done.stdout + done.stderr
+    assert done.stdout.count("was not written") == len(names), done.stdout + done.stderr
     assert not list(folder.iterdir())
 
 

@@ -24,6 +24,9 @@ def write_netcdf(cut: xr.Dataset, path: Path) -> None:
 
 def write_zarr(cut: xr.Dataset, path: Path) -> None:
     """Version 3, with CF's attributes."""
+    from zarr.abc.buffer import Buffer
+    from zarr.storage import MemoryStore
+
     # Text of a fixed length is no part of the specification.
     texts = {
         name: c.variable.astype(object) for name, c in cut.coords.items() if c.dtype.kind == "U"
@@ -32,8 +35,14 @@ def write_zarr(cut: xr.Dataset, path: Path) -> None:
     for variable in cut.variables.values():
         if "_FillValue" in variable.encoding:
             variable.encoding["fill_value"] = variable.encoding["_FillValue"]
+    # On a disk, zarr would go on writing other chunks after it had reported a failure.
+    files: dict[str, Buffer] = {}
     # A chunk that is left out because it holds only zeros would pass for one never written.
-    cut.to_zarr(path, mode="w-", zarr_format=3, consolidated=False, write_empty_chunks=True)
+    cut.to_zarr(MemoryStore(files), zarr_format=3, consolidated=False, write_empty_chunks=True)
+    path.mkdir()
+    for key, content in files.items():
+        (path / key).parent.mkdir(parents=True, exist_ok=True)
+        (path / key).write_bytes(content.to_bytes())
 
 
 def write_geotiff(cut: xr.Dataset, path: Path, y: str, x: str) -> None:
