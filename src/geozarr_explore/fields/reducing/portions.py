@@ -23,8 +23,7 @@ from geozarr_explore.packing.cells import Cells
 
 #: Cells summed at a time. They become float64, so a whole chunk of bytes would grow eightfold.
 _SLAB_CELLS = 2**16
-#: A series has no histogram to hold, and its many small sums are quicker in fewer calls. More would
-#: fall out of the processor's cache.
+#: A series has no histogram to hold, and its many small sums are quicker in fewer calls.
 _SERIES_SLAB_CELLS = 2**19
 #: The most areas that are kept for the next portion.
 _MOST_KEPT = 2**22
