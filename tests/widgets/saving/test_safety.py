@@ -11,8 +11,8 @@ import pytest
 import zarr
 
 import geozarr_explore as gx
-from geozarr_explore.export.saving.destination import new_file
 from geozarr_explore.export.saving.layer import Step
+from geozarr_explore.export.saving.publishing import new_file
 from geozarr_explore.model.job import current_job
 from tests.stores import array, build, placed
 
@@ -48,17 +48,52 @@ def test_a_name_that_is_taken_is_refused_by_the_menu_and_by_the_code(menu, name)
     ):
         take()
         assert "exists already" in saving.refusal(name)
-        with pytest.raises(FileExistsError, match="Choose another name"):
+        with pytest.raises(gx.Error, match="Choose another name"):
             exec(code, {})
         assert not path.is_file() or path.read_text() == "mine"
         free()
 
 
-@pytest.mark.parametrize("sidecar", ["cut.tif.aux.xml", "cut.tif.ovr", "cut.tif.msk"])
+@pytest.mark.parametrize(
+    "sidecar", ["cut.tif.aux.xml", "cut.tif.ovr", "cut.tif.msk", "cut.nc.aux.xml"]
+)
 def test_a_sidecar_that_would_overrule_the_file_takes_the_name_too(menu, sidecar):
-    saving = menu(NODES)
+    saving, name = menu(NODES), ".".join(sidecar.split(".")[:2])
+    code = saving.ask("code", name)
     (saving.folder / sidecar).touch()
-    assert f"{sidecar} exists already" in saving.refusal("cut.tif")
+    assert f"{sidecar} exists already" in saving.refusal(name)
+    with pytest.raises(gx.Error, match=f"{sidecar} exists already"):
+        exec(code, {})
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_code_keeps_a_file_that_appears_meanwhile(menu, name):
+    saving = menu(NODES)
+    path, code = saving.folder / name, saving.ask("code", name)
+    with pytest.raises(gx.Error, match="exists already"):
+        exec(code + "    path.write_text('mine')", {})
+    assert (list(saving.folder.iterdir()), path.read_text()) == ([path], "mine")
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_interrupting_the_code_leaves_nothing(menu, name):
+    saving = menu(NODES)
+    with pytest.raises(KeyboardInterrupt):
+        exec(saving.ask("code", name) + "    raise KeyboardInterrupt", {})
+    assert not list(saving.folder.iterdir())
+
+
+def test_the_code_with_another_path_stays_out_of_the_store(menu, write, monkeypatch):
+    source = write(NODES)
+    saving, before = menu(source), sorted(source.rglob("*"))
+    code = saving.ask("code", "cut.nc").replace(repr(str(saving.folder / "cut.nc")), "'mine.nc'")
+    monkeypatch.chdir(source / "v/c")
+    with pytest.raises(gx.Error, match="inside the store"):
+        exec(code, {})
+    assert sorted(source.rglob("*")) == before
+    monkeypatch.chdir(saving.folder)
+    exec(code, {})
+    assert list(saving.folder.iterdir()) == [saving.folder / "mine.nc"]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -120,6 +155,10 @@ saving = Menu(sys.argv[1], "v", pathlib.Path(sys.argv[2]))
 resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 for name in sys.argv[3:]:
     print(saving.ask("save", name))
+    try:
+        exec(saving.ask("code", name), {})
+    except (OSError, RuntimeError):
+        print("The code failed.")
 """
 
 
@@ -133,6 +172,7 @@ def test_a_full_disk_leaves_nothing(write, tmp_path):
     command = [sys.executable, "-B", "-c", FULL_DISK, source, folder, *names]
     done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[3])
     assert done.stdout.count("was not written") == len(names), done.stdout + done.stderr
+    assert done.stdout.count("The code failed") == len(names), done.stdout + done.stderr
     assert not list(folder.iterdir())
 
 

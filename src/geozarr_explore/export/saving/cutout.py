@@ -12,15 +12,15 @@ from pathlib import Path
 import xarray as xr
 from pyproj import CRS
 
-from geozarr_explore.export.saving.destination import check_free, new_file, not_written
 from geozarr_explore.export.saving.formats import Format
 from geozarr_explore.export.saving.layer import Layer, Step, is_same_transform, step
+from geozarr_explore.export.saving.publishing import new_file
 from geozarr_explore.export.saving.steps import as_integers, with_degrees
 from geozarr_explore.fields.block import free_name
 from geozarr_explore.fields.protocol import placement_of
 from geozarr_explore.geometry.crs import is_true_lat_lon
 from geozarr_explore.geometry.reprojection import degrees_of
-from geozarr_explore.model.errors import LimitError, SelectionError
+from geozarr_explore.model.errors import Error, LimitError, SelectionError
 from geozarr_explore.model.indices import Cost
 from geozarr_explore.model.job import current_job
 from geozarr_explore.model.limits import format_bytes
@@ -29,8 +29,6 @@ from geozarr_explore.storage.datasets.handles import library_lock
 
 #: A cut-out may have coordinates of these names, whatever its array has.
 _TAKEN = ("y", "x", "lon", "lat", "spatial_ref", "distance", "point")
-#: GDAL would take the CRS, the overviews or the mask of an older GeoTIFF from these.
-_SIDECARS = (".aux.xml", ".ovr", ".msk")
 
 
 @dataclass(frozen=True)
@@ -56,24 +54,21 @@ class Cutout:
     def remarks(self) -> list[str]:
         return list(dict.fromkeys(text for layer in self.layers for text in layer.remarks))
 
-    def check_free(self, path: Path) -> None:
-        check_free(path)
-        if self.format.name == "GeoTIFF":
-            for suffix in _SIDECARS:
-                check_free(Path(f"{path}{suffix}"))
-
     def save(self, path: Path) -> None:
-        """`path` is one that `checked_destination` gave."""
-        self.check_free(path)
-        with new_file(path) as scratch:
-            cut = self._read()
-            current_job().report(f"Writing {path.name}", 0)
-            try:
-                with library_lock if self.format.name == "NetCDF" else nullcontext():
-                    self.writer(cut, scratch)
-            except (RuntimeError, ValueError) as error:
-                # So netCDF reports a full disk, and xarray what a format has no room for.
-                raise not_written(path, str(error)) from None
+        """`path` is one that `checked_destination` gave. Cancelling leaves nothing."""
+        try:
+            with new_file(path) as scratch:
+                cut = self._read()
+                current_job().report(f"Writing {path.name}", 0)
+                try:
+                    with library_lock if self.format.name == "NetCDF" else nullcontext():
+                        self.writer(cut, scratch)
+                except (RuntimeError, ValueError) as error:
+                    # So netCDF reports a full disk, and xarray what a format has no room for.
+                    raise _not_written(path, str(error)) from None
+                current_job().check()
+        except OSError as error:
+            raise _not_written(path, error.strerror or str(error)) from None
 
     def _read(self) -> xr.Dataset:
         parts: list[xr.Dataset] = []
@@ -119,6 +114,13 @@ def are_on_one_grid(layers: Sequence[Layer]) -> bool:
         )
 
     return all(map(fits, layers[1:]))
+
+
+def _not_written(path: Path, cause: str) -> Error:
+    return Error(
+        f"{path} was not written: {cause.rstrip('.')}. Check that there is room and that you may "
+        "write there, or choose another place, name or format."
+    )
 
 
 def _check_limit(cutout: Cutout) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,36 +12,40 @@ from typing import Any
 from geozarr_explore.catalog.catalog import Catalog
 from geozarr_explore.export.saving.cutout import Cutout
 from geozarr_explore.export.saving.layer import Layer
+from geozarr_explore.export.saving.publishing import new_file
 from geozarr_explore.export.snippets import opening
 
 #: What the code may need first, in order, by the text that shows it.
 _HEAD = {
+    "os.path": "import os",
     "re.fullmatch": "import re",
+    "Iterator[": "from collections.abc import Iterator",
+    "@contextmanager": "from contextlib import contextmanager",
     "Path(": "from pathlib import Path",
+    "TemporaryDirectory(": "from tempfile import TemporaryDirectory\n",
     "np.": "import numpy as np",
     "pyproj.Geod": "import pyproj",
     "xr.": "import xarray as xr",
     "Affine": "from affine import Affine",
     "Transformer": "from pyproj import CRS, Transformer",
     "gx.": "\nimport geozarr_explore as gx",
-    "raise Error": "from geozarr_explore import Error",
+    "Error(": "from geozarr_explore import Error",
     "Floats": "\nFloats = np.ndarray",
 }
 
 
 def script_of(cutout: Cutout, catalog: Catalog, path: Path) -> str:
-    """It writes the same file, and stops if the name is taken."""
+    """It writes the same file as `Cutout.save`, with the same care."""
     steps = [*(change for layer in cutout.layers for change in layer.steps), cutout.writer]
+    sources = _sources([new_file, *(step.function for step in steps)])
+    saving = [*_reading(cutout.layers), cutout.writer.code("cut", "scratch")]
     lines = [
         opening(catalog),
         f"path = Path({str(path)!r})",
-        "if path.exists() or path.is_symlink():",
-        '    raise FileExistsError(f"{path} exists already. Choose another name.")',
-        "",
-        *_reading(cutout.layers),
-        cutout.writer.code("cut", "path"),
+        "with new_file(path) as scratch:",
+        textwrap.indent("\n".join(saving), "    "),
     ]
-    body = "\n\n".join([*_sources(step.function for step in steps).values(), "\n".join(lines)])
+    body = "\n\n".join([*sources.values(), "\n".join(lines)])
     head = [line for sign, line in _HEAD.items() if sign in body]
     return "\n".join([*head, "", "", body, ""])
 
@@ -62,7 +67,7 @@ def _sources(functions: Iterable[Callable[..., Any]]) -> dict[str, str]:
     """The text of each by its name, after that of the functions of this package that it calls."""
     found: dict[str, str] = {}
     for function in functions:
-        text, beside = inspect.getsource(function), function.__globals__
+        text, beside = inspect.getsource(function), inspect.unwrap(function).__globals__
         names = dict.fromkeys(re.findall(r"(?<![\w.])(?<!def )(\w+)\(", text))
         called = [beside[name] for name in names if inspect.isfunction(beside.get(name))]
         found |= _sources(called) | {function.__name__: text}

@@ -12,6 +12,7 @@ from geozarr_explore.export.saving.cutout import Cutout, cutout_of, plain_name
 from geozarr_explore.export.saving.destination import checked_destination, typed_path
 from geozarr_explore.export.saving.formats import FORMATS, Format, FormatName, named_for
 from geozarr_explore.export.saving.layer import Layer
+from geozarr_explore.export.saving.publishing import check_free
 from geozarr_explore.export.saving.script import script_of
 from geozarr_explore.fields.lines import is_line
 from geozarr_explore.fields.protocol import placement_of
@@ -83,7 +84,7 @@ class SavingRequests(Handler):
     def plan(self, state: State, size: Size, form: SaveForm) -> SavePlan:
         """It fails as saving would, as far as that is known without reading values."""
         cutout, path = self._prepared(state, size, form)
-        cutout.check_free(path)
+        check_free(path)
         remarks = cutout.remarks
         if state["raw"]:
             remarks.append("It holds the decoded values, and not the stored ones on the map.")
