@@ -62,6 +62,17 @@ def lon_lat(x: Any, y: Any, crs: CRS | None) -> tuple[Any, Any] | None:
     return None if degrees is None else reproject(x, y, crs, degrees)
 
 
+def is_on_axes_of_degrees(geometry: Geometry) -> bool:
+    """Whether each column has one longitude and each row one latitude: its x and its y.
+
+    On another datum they do not, as the shift differs from place to place.
+    """
+    crs, degrees = geometry.crs, degrees_of(geometry.crs)
+    if geometry.upright_axes is None or crs is None or degrees is None:
+        return False
+    return _transformer(crs, degrees).name == "noop"
+
+
 def degrees_on_globe(x: Floats, y: Floats, crs: CRS | None) -> tuple[Floats, Floats]:
     """Points in degrees; NaN for those that lie beside the globe on a map of it."""
     degrees = degrees_of(crs)

@@ -201,6 +201,36 @@ def test_rows_beyond_a_pole_are_in_no_region(one):
     assert v.statistics(region=(0, -90, 360, 90)).count == 180 * 360
 
 
+@pytest.mark.parametrize(
+    "crs", ["EPSG:4326", "EPSG:4277", "+proj=longlat +ellps=intl +towgs84=-87,-98,-121"]
+)
+def test_a_region_is_in_wgs84_whatever_the_datum_of_the_axes(one, crs):
+    """A shift of datum moves centres by several of these cells."""
+    centres = (np.arange(400) + 0.5) * 2e-4
+    lon, lat = inverse(crs)(*np.meshgrid(-1 + centres, 52 - centres))
+    values = np.arange(lon.size, dtype="f8").reshape(lon.shape)
+    attrs = placed((2e-4, 0, -1, 0, -2e-4, 52), crs=None)
+    v = one(values, attrs | {"proj:wkt2": CRS(crs).to_wkt()}, chunks=(64, 64))
+    shape = shapely.Point(-0.96, 51.96).buffer(0.035) - shapely.box(-0.97, 51.95, -0.96, 51.96)
+    found, inside = v.statistics(region=shape), values[holds(shape, lon, lat)]
+    assert (found.count, found.mean) == (inside.size, pytest.approx(inside.mean(), rel=1e-12))
+
+
+@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize("west", [-180, 0, 73])
+@pytest.mark.parametrize(
+    "name", ["box over the antimeridian", "box over Greenwich", "ring round the pole"]
+)
+def test_a_fine_grid_in_degrees_is_searched_whichever_way_its_axes_run(write, way, west, name):
+    lon, lat = (west + 0.125 + np.arange(1440) / 4)[::way], np.linspace(90, 0, 361)[::way]
+    values = np.random.default_rng(0).integers(0, 200, (361, 1440), "u1")
+    nodes = {"lon": array(lon, ["lon"], EAST), "lat": array(lat, ["lat"], NORTH)}
+    v = gx.open(write(nodes | {"v": array(values, ["lat", "lon"], chunks=(20, 40))}))["v"]
+    region, shape = REGIONS[name]
+    found, inside = v.statistics(region=region), values[holds(shape, *np.meshgrid(lon, lat))]
+    assert (found.count, found.mean) == (inside.size, pytest.approx(inside.mean(), rel=1e-12))
+
+
 def test_a_grid_that_moves_is_searched_at_each_step(write):
     lon, lat = np.meshgrid(np.arange(10.0), np.arange(8.0))
     lon, lat = np.stack([lon, lon + 3, lon + 30]), np.stack([lat] * 3)

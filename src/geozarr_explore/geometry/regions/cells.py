@@ -9,7 +9,11 @@ from geozarr_explore.geometry.crs import is_true_lat_lon
 from geozarr_explore.geometry.edges import ROUNDING
 from geozarr_explore.geometry.protocol import Geometry
 from geozarr_explore.geometry.regions.region import Region, snapped
-from geozarr_explore.geometry.reprojection import HIGHEST_LATITUDE, degrees_on_globe
+from geozarr_explore.geometry.reprojection import (
+    HIGHEST_LATITUDE,
+    degrees_on_globe,
+    is_on_axes_of_degrees,
+)
 from geozarr_explore.model.indices import Mask
 
 #: In degrees: what float32 does to a longitude, and what arithmetic in float64 does.
@@ -18,9 +22,7 @@ _OF_FLOAT32, _OF_FLOAT64 = 2e-5, 1e-10
 
 def cells_in(region: Region, geometry: Geometry, *indices: range | Ints) -> Mask:
     """Over the outer product of `indices`. A centre on a side belongs, however it was rounded."""
-    x, y = geometry.centres(*np.broadcast_arrays(*np.ix_(*map(np.asarray, indices))))
-    crs = geometry.crs
-    lon, lat = degrees_on_globe(x, y, crs)
+    lon, lat = _degrees_at(geometry, *np.ix_(*map(np.asarray, indices)))
     lon_slack: Floats | float
     lat_slack: Floats | float
     if _has_axes_in_degrees(geometry):
@@ -39,6 +41,16 @@ def least_slack(geometry: Geometry) -> float:
     if _has_axes_in_degrees(geometry):
         return _slack_on_axis(min(geometry.cell_size))
     return _OF_FLOAT64
+
+
+def _degrees_at(geometry: Geometry, *indices: Ints) -> tuple[Floats, Floats]:
+    """The indices broadcast, and so do the longitudes and the latitudes."""
+    if is_on_axes_of_degrees(geometry):
+        rows, columns = indices
+        lon, _ = geometry.centres(np.zeros_like(columns), columns)
+        _, lat = geometry.centres(rows, np.zeros_like(rows))
+        return lon, lat
+    return degrees_on_globe(*geometry.centres(*np.broadcast_arrays(*indices)), geometry.crs)
 
 
 def _has_axes_in_degrees(geometry: Geometry) -> bool:

@@ -33,6 +33,13 @@ def overlap_by_samples(region: AnyRegion, lon: Floats, lat: Floats) -> Overlap:
     return Overlap.NONE if found is Overlap.NONE else Overlap.SOME
 
 
+def overlap_by_ends(region: AnyRegion, lon: Floats, lat: Floats) -> Overlap:
+    """For a block on axes of longitude and latitude, from the centres at two opposite corners."""
+    west, east = float(lon.min()) - _LEAST_REACH, float(lon.max()) + _LEAST_REACH
+    south, north = float(lat.min()) - _LEAST_REACH, float(lat.max()) + _LEAST_REACH
+    return region.overlap((west, south, east, north))
+
+
 def _box_around(lon: Floats, lat: Floats, reach: float) -> tuple[float, float, float, float]:
     """It holds all that is within `reach` degrees of arc from any of the places."""
     south, north = float(lat.min()) - reach, float(lat.max()) + reach
