@@ -1,6 +1,7 @@
 """What cannot be followed is an error. It never reads as a default, or as an unwritten chunk."""
 
 import json
+import os
 import shutil
 import struct
 import sys
@@ -67,6 +68,22 @@ def test_chunks_behind_a_link_that_leads_nowhere_are_not_unwritten(write, tmp_pa
     assert_array_equal(gx.open(folder)["v"].read().decoded, DATA)
     shutil.rmtree(scratch)
     with pytest.raises(gx.StoreError, match=r"is a link to a \w+ that is missing"):
+        gx.open(folder)["v"].read()
+
+
+@pytest.mark.parametrize("options", [{}, {"shards": (4, 4)}])
+def test_a_file_system_may_give_a_file_a_few_bytes_at_a_time(write, monkeypatch, options):
+    folder, read = write({"v": array(DATA, "yx", chunks=(2, 2), **options)}), os.read
+    monkeypatch.setattr(os, "read", lambda file, length: read(file, min(length, 7)))
+    assert_array_equal(gx.open(folder)["v"].read({"y": slice(2, 4)}).decoded, DATA[2:])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no named pipes in folders.")
+def test_a_pipe_in_place_of_a_chunk_is_refused_without_waiting(write):
+    folder = write({"v": array(DATA, "yx")})
+    (folder / "v/c/0/0").unlink()
+    os.mkfifo(folder / "v/c/0/0")
+    with pytest.raises(gx.Error, match="not a regular file"):
         gx.open(folder)["v"].read()
 
 

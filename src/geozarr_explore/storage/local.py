@@ -13,10 +13,8 @@ from geozarr_explore.storage.tasks import compute
 
 _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.EISDIR)
 _FILES_IN_PAGE = 5000
-
-
-def _open_without_blocking(path: str, flags: int) -> int:
-    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+#: A named pipe must not block, and Windows must not take the bytes for text.
+_TO_READ = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
 class Folder(Transport):
@@ -33,17 +31,8 @@ class Folder(Transport):
         return await compute(self._page, request.key, cursor)
 
     def _read(self, request: Request) -> Payload | None:
-        path = f"{self.root}/{request.key}"
         try:
-            with open(path, "rb", opener=_open_without_blocking) as file:
-                status = os.fstat(file.fileno())
-                if not stat.S_ISREG(status.st_mode):
-                    raise BackendError("it is not a regular file")
-                span = request.span(status.st_size)
-                request.admit(len(span))
-                file.seek(span.start)
-                version = status.st_mtime_ns, status.st_size, status.st_ino
-                return Payload(file.read(len(span)), version, status.st_size)
+            return _read_file(f"{self.root}/{request.key}", request)
         except OSError as error:
             if error.errno not in _ABSENT:
                 raise BackendError(error.strerror or str(error)) from None
@@ -104,6 +93,27 @@ class Folder(Transport):
             return os.stat(f"{self.root}/{key}").st_size  # noqa: PTH116
         except FileNotFoundError:
             return None  # A link to a file that is missing.
+
+
+def _read_file(path: str, request: Request) -> Payload:
+    """Not by `open`, which makes more system calls. After each, a thread queues for the GIL."""
+    file = os.open(path, _TO_READ)
+    try:
+        status = os.fstat(file)
+        if stat.S_ISDIR(status.st_mode):
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+        if not stat.S_ISREG(status.st_mode):
+            raise BackendError("it is not a regular file")
+        span = request.span(status.st_size)
+        request.admit(len(span))
+        if span.start:
+            os.lseek(file, span.start, os.SEEK_SET)
+        data = b""
+        while len(data) < len(span) and (more := os.read(file, len(span) - len(data))):
+            data += more
+    finally:
+        os.close(file)
+    return Payload(data, (status.st_mtime_ns, status.st_size, status.st_ino), status.st_size)
 
 
 def _is_subfolder(entry: os.DirEntry[str], folder: Path) -> bool:
