@@ -48,6 +48,16 @@ def test_blocks_merge_exactly(values):
     assert_as_numpy(gx.open(store, limits=gx.Limits(read_bytes=100))["v"].statistics(), values)
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(("dtype", "bits"), [("f4", 0x7F8007A2), ("f8", 0x7FF00000000007A2)])
+def test_a_signalling_nan_such_as_the_na_of_r_hides_no_extreme(one, dtype, bits):
+    values = np.array([np.roll([9, 0, 1, *[5] * 6], shift) for shift in range(9)], dtype)
+    values.view(f"u{values.itemsize}")[values == 0] = bits
+    found = one(values).statistics(by="y")
+    assert found["min"].values.tolist() == [1] * 9
+    assert found["max"].values.tolist() == [9] * 9
+
+
 def test_an_array_with_no_values_has_no_mean(one):
     found = one(np.full(3, np.nan)).statistics()
     assert (found.count, found.missing, np.isnan(found.mean)) == (0, 3, True)

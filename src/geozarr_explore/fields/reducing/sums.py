@@ -30,10 +30,6 @@ class Sums:
 
     def add(self, other: Sums, at: slice) -> None:
         """By the formula of Chan, Golub and LeVeque, which loses no digits to a large mean."""
-        if not self.count[at].any():  # In a series, most steps are added to only once.
-            for name, along in vars(other).items():
-                getattr(self, name)[at] = along
-            return
         before, mean = self.weight[at], self.mean[at]
         weight = before + other.weight
         with np.errstate(all="ignore"):
@@ -74,10 +70,12 @@ def sums_of(values: Floats, counts: Mask | None, weights: Floats | None) -> Sums
     """
     steps, cells = len(values), values[0].size
     flat = values.reshape(steps, cells)
-    low, high = np.fmin.reduce(flat, axis=1), np.fmax.reduce(flat, axis=1)
     count = np.full(steps, cells) if counts is None else count_of(counts)
     missing = None if counts is None else ~counts
     with np.errstate(all="ignore"):
+        if missing is not None:
+            flat *= 1  # This quiets a signalling NaN, such as R's NA, after which fmin starts anew.
+        low, high = np.fmin.reduce(flat, axis=1), np.fmax.reduce(flat, axis=1)
         _clear(values, missing)
         if weights is None:
             weight, total = count.astype(float), flat.sum(axis=1)

@@ -110,7 +110,8 @@ def totals_of(cells: Cells, ground: Ground, wanted: Wanted) -> Totals:
 def _numbers(cells: Cells, units: str | None) -> Floats:
     """A new array, which is NaN where a value is missing."""
     numbers = cells.decoder.numbers(cells.raw, cells.absent, units)
-    values = numbers.astype(np.float64, order="C")
+    with np.errstate(invalid="ignore"):  # A signalling NaN is only missing, like any other.
+        values = numbers.astype(np.float64, order="C")
     if cells.decoder.recipe.time is not None:
         values[numbers == NOT_A_TIME] = np.nan
     return values
