@@ -15,6 +15,7 @@ from tests.stores import array, build
 STEPS, MAP = 120, (360, 720)
 WEST, SOUTH, EAST, NORTH = BOX = (20, -35, 150, 60)
 CHUNKS = {"a map": (1, *MAP), "24 × 90 × 90": (24, 90, 90)}
+DASK_CHUNKS = ({}, "auto", {"time": 24}, {"time": STEPS})
 #: A sphere, on which xarray's usual weights, the cosines of the latitudes, are the true ones.
 SPHERE = {"grid_mapping_name": "latitude_longitude", "earth_radius": 6371000.0}
 
@@ -45,6 +46,10 @@ def theirs(path, chunks):
     return box.weighted(np.cos(np.radians(box.lat))).mean(("lat", "lon")).values
 
 
+def _timed(work, *arguments):
+    return timed(lambda: partial(work, *arguments))
+
+
 def area_means(inputs):
     """Dask has its threads, and the quickest of the usual choices of chunks."""
 
@@ -54,10 +59,10 @@ def area_means(inputs):
     for words, chunks in CHUNKS.items():
         short, long = cube(STEPS, chunks), cube(10 * STEPS, chunks)
         np.testing.assert_allclose(ours(short), theirs(short, {}), rtol=1e-6)
-        settings = ({}, "auto", {"time": 24}, {"time": STEPS})
-        works = [partial(ours, long), *(partial(theirs, long, given) for given in settings)]
-        own, *others = medians(7, *(timed(lambda work=work: work) for work in works))
+        peers = [_timed(theirs, long, given) for given in DASK_CHUNKS]
+        quickest = peers[np.argmin(medians(3, *peers))]
+        own, other = medians(25, _timed(ours, long), quickest)
         work = f"the area mean of a box at each of 1,200 steps (1.2 GB), in chunks of {words}"
-        yield faster(work, "xarray with Dask", own, min(others))
+        yield faster(work, "xarray with Dask", own, other)
         peaks = (peak(lambda path=path: partial(ours, path)) for path in (long, short))
         yield ratio("the same, memory", "120 steps", *peaks, megabytes)
