@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, final
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, final
 
 from geozarr_explore.model.document import Document
 from geozarr_explore.storage.pages import Cursor, Page
@@ -17,8 +16,7 @@ if TYPE_CHECKING:
 Sign = Literal["forbidden", "page", "sent elsewhere"]
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     """A read of `key`: whole, or `length` bytes from `start` (from the end, if negative).
 
     A back end refuses more than `limit` bytes. It calls `sent` for each further request that it
@@ -34,11 +32,11 @@ class Request:
 
     def of(self, key: str, start: int | None = None, length: int = 0) -> Request:
         """Another read, which has the same limit and is counted in the same place."""
-        return replace(self, key=key, start=start, length=length)
+        return self._replace(key=key, start=start, length=length)
 
     def with_room(self, size: int) -> Request:
         """The same read, with a limit that admits `size` bytes."""
-        return replace(self, limit=max(self.limit, size))
+        return self._replace(limit=max(self.limit, size))
 
     def span(self, size: int) -> range:
         """The bytes that are asked for, of an object of this size."""
@@ -58,8 +56,7 @@ class Request:
 
 
 @final
-@dataclass(frozen=True)
-class Payload:
+class Payload(NamedTuple):
     """Bytes read.
 
     Attributes

@@ -6,7 +6,6 @@ import math
 import operator
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -118,24 +117,20 @@ class ChunkFetcher:
     def _shard_holding(self, grid: ChunkGrid, position: Position) -> Position:
         return chunk_holding(grid, map(operator.mul, position, self._layout.chunks))
 
-    @contextmanager
-    def _decoding(self, key: str, position: Position) -> Iterator[None]:
+    def _undecodable(self, error: Exception, key: str, position: Position) -> Error:
         """`position` is that of any chunk at `key`, since they all have one size."""
-        try:
-            yield
-        except Error:
-            raise
-        except InflationError:
+        if isinstance(error, Error):
+            return error
+        if isinstance(error, InflationError):
             size = format_bytes(self._formats.chunk_bytes(position))
-            raise _OversizedChunkError(
+            return _OversizedChunkError(
                 f"{self._named(key)} inflates beyond its declared size of {size}, so it is not "
                 "decoded. Write the chunk again, or correct the array's chunk shape."
-            ) from None
-        except Exception as error:
-            raise StoreError(
-                f"{self._named(key)} cannot be decoded: {error}. It is damaged, or the store has "
-                "changed since it was opened; open it again, or restore the chunk."
-            ) from None
+            )
+        return StoreError(
+            f"{self._named(key)} cannot be decoded: {error}. It is damaged, or the store has "
+            "changed since it was opened; open it again, or restore the chunk."
+        )
 
     def _named(self, key: str) -> str:
         return f"The chunk {key} in {self._source.location.label}"
@@ -145,22 +140,29 @@ class ChunkFetcher:
         payload = await self._source.chunk(key)
         if payload is None:
             return {(self._path, position): None}
-        return await compute(self._decode, key, payload.data, [(0, len(payload.data), position)])
+        return {(self._path, position): await compute(self._decode, key, position, payload.data)}
 
     async def _load_nothing(self, positions: list[Position]) -> dict[Any, Chunk]:
         return {(self._path, position): None for position in positions}
 
-    def _decode(self, key: str, data: bytes, spans: list[Span], start: int = 0) -> dict[Any, Chunk]:
-        """`data` is the object at `key`, from its byte `start`."""
-        if not spans:
-            return {}
-        *_, any_position = spans[0]
-        decode = self._formats.pipeline(any_position).decode
-        with self._decoding(key, any_position):
-            return {
-                (self._path, position): decode(inner_bytes(data, offset - start, n))
-                for offset, n, position in spans
-            }
+    def _decode(self, key: str, position: Position, data: bytes) -> NDArray[Any]:
+        try:
+            return self._formats.pipeline(position).decode(data)
+        except Exception as error:
+            raise self._undecodable(error, key, position) from None
+
+    def _decode_spans(
+        self, key: str, data: bytes, spans: list[Span], start: int = 0
+    ) -> dict[Any, Chunk]:
+        """`data` is the shard at `key`, from its byte `start`."""
+        chunks: dict[Any, Chunk] = {}
+        for offset, length, position in spans:
+            try:
+                inner = inner_bytes(data, offset - start, length)
+                chunks[self._path, position] = self._formats.pipeline(position).decode(inner)
+            except Exception as error:
+                raise self._undecodable(error, key, position) from None
+        return chunks
 
     def _load_in_turn(
         self, keys: Sequence[Any], found: dict[Any, Chunk], batches: list[Batch]
@@ -253,8 +255,10 @@ class ChunkFetcher:
     async def _load_index(self, shard: _Shard) -> dict[str, ShardIndex | None]:
         key, form, first = shard
         payload = await self._source.chunk(key, form.index_start, form.index_length)
-        with self._decoding(key, first):
+        try:
             return {key: payload and form.index(payload.data, payload.version)}
+        except Exception as error:
+            raise self._undecodable(error, key, first) from None
 
     async def _load_run(
         self, shard: _Shard, version: object, run: list[Span], is_retry: bool = False
@@ -265,7 +269,7 @@ class ChunkFetcher:
             if is_retry:
                 raise StoreError(f"The shard {key} changes while it is read. Try again later.")
             return await self._load_rewritten(shard, [position for *_, position in run])
-        return await compute(self._decode, key, payload.data, run, start)
+        return await compute(self._decode_spans, key, payload.data, run, start)
 
     async def _load_rewritten(self, shard: _Shard, wanted: list[Position]) -> dict[Any, Chunk]:
         """The shard has changed since its index was read, so the old offsets mean nothing."""
@@ -282,6 +286,8 @@ class ChunkFetcher:
         chunks = await self._load_nothing(wanted)
         if payload is None:
             return chunks
-        with self._decoding(shard.key, shard.first):
+        try:
             spans = shard.spans(shard.format.index(payload.data), wanted)
-        return chunks | await compute(self._decode, shard.key, payload.data, spans)
+        except Exception as error:
+            raise self._undecodable(error, shard.key, shard.first) from None
+        return chunks | await compute(self._decode_spans, shard.key, payload.data, spans)

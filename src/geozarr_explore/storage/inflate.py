@@ -33,10 +33,14 @@ def decode_within(codec: Any, data: Any, limit: int) -> Any:
     """``codec.decode(data)`` for a numcodecs codec, refusing to inflate past `limit` bytes."""
     name = codec.codec_id
     if name in _STREAMS:
-        return _stream(codec, octets(data).data, limit)
-    if name in _STATED_SIZES and _STATED_SIZES[name](octets(data).data) > limit:
+        return _stream(codec, _as_bytes(data), limit)
+    if name in _STATED_SIZES and _STATED_SIZES[name](_as_bytes(data)) > limit:
         raise InflationError
     return codec.decode(data)
+
+
+def _as_bytes(data: Any) -> memoryview:
+    return memoryview(data) if isinstance(data, bytes) else octets(data).data
 
 
 def _number(view: memoryview, start: int, length: int) -> int:
@@ -93,7 +97,7 @@ def _zstd_size(view: memoryview) -> int:
         while not last:
             if at + 3 > len(view):
                 raise ValueError("it is cut short")
-            header = _number(view, at, 3)
+            header = view[at] | view[at + 1] << 8 | view[at + 2] << 16
             last, is_run = header & 1, header >> 1 & 3 == 1
             at += 3 + (1 if is_run else header >> 3)
             blocks += 1

@@ -179,7 +179,8 @@ class Pipeline:
         if chunk.dtype.hasobject:
             raise ValueError("the bytes codec cannot hold values of varying length")
         on_disk = chunk.dtype.newbyteorder(byte_order(codec.configuration))
-        return [as_values, partial(_arrange, on_disk, chunk.shape, "C")]
+        arrange = partial(_arrange, on_disk, chunk.shape, "C")
+        return [arrange] if on_disk == chunk.dtype else [as_values, arrange]
 
     def _zarr_type(self, dtype: np.dtype[Any]) -> Any:
         """The array's own type is taken as declared, since NumPy's objects may be text or bytes."""

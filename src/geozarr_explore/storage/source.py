@@ -195,8 +195,12 @@ class Source:
     async def chunk(self, key: str, start: int | None = None, length: int = 0) -> Payload | None:
         """A chunk, a shard or a range of one; None where it was never written."""
         request = self._request(key, _CHUNKS, start, length)
-        with self._explained(request, _CHUNKS):
+        try:  # Not by `_explained`, whose cost shows over many chunks.
+            if start is None and not self.remote:  # There is nothing to retry, or to spool.
+                return await self._access.unspooled.get(request)
             return await self._access.absence.get(request, ("forbidden", "sent elsewhere"))
+        except Exception as error:
+            raise self._error(error, key, request.limit, _CHUNKS) from None
 
     def refuses(self, key: str) -> bool:
         """Whether the host answers 403 for a key, in the way that shows it to be absent."""
@@ -259,12 +263,12 @@ class Source:
         """Whatever goes wrong becomes one of our errors, which holds no secret."""
         try:
             yield
-        except Error:
-            raise
         except Exception as error:
             raise self._error(error, what or request.key, request.limit, purpose) from None
 
     def _error(self, error: Exception, what: str, limit: int, purpose: _Purpose) -> Error:
+        if isinstance(error, Error):
+            return error
         label = self.location.label
         subject = f"{what} in {label}" if what else label
         if isinstance(error, TooLargeError):

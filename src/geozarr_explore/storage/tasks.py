@@ -152,7 +152,7 @@ class Tasks:
 
     def run(self, work: Work[T]) -> T:
         """Do work, and wait for it."""
-        return self.run_all([work])[0]
+        return self.run_all([work])[0] if self._remote else self._run_locally(work)
 
     def run_all(self, works: Collection[Work[T]]) -> list[T]:
         """Do several, at once where requests are slow. The first failure is raised."""
