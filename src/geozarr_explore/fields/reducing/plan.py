@@ -16,9 +16,9 @@ from geozarr_explore.model.chunk_grid import largest
 from geozarr_explore.model.indices import Cost, Indices
 
 #: These bound the chunks that each thread holds.
-_PORTION_CELLS, _PORTION_BYTES = 2**21, 2**24
+_PORTION_CELLS, _PORTION_BYTES = 2**21, 2**25
 #: A series does so little with each cell that the millisecond to set up a portion shows.
-_SERIES_PORTION_CELLS = 2**22
+_SERIES_PORTION_CELLS = 2**23
 #: A chunk of this many bytes is read alone, since each one in flight is held twice.
 LARGE_CHUNK = 4_000_000
 

@@ -30,7 +30,7 @@ _MOST_KEPT = 2**22
 
 
 class Strip(NamedTuple):
-    """A part of the plane that is no larger than a slab. Its `ground` is over the plane's axes."""
+    """A part of the plane that is no larger than a slab. Its `ground` is over three axes."""
 
     part: Part
     ground: Ground
@@ -66,12 +66,11 @@ def add_up(task: Task, portion: Portion) -> tuple[int, Totals]:
         current_job().check()
         on_plane = dict(zip(arrangement.plane, strip.part, strict=True))
         part = tuple(on_plane.get(axis, along) for axis, along in enumerate(portion.part))
-        ground = _ground_in_three(strip, arrangement)
         for slab in [part] if cells is None else _slabs_of(part, most, whole=arrangement.plane):
             if cells is None:
-                found = _of_unwritten(task, slab, ground)
+                found = _of_unwritten(task, slab, strip.ground)
             else:
-                found = _of_slab(task, cells, within(slab, portion.part), ground)
+                found = _of_slab(task, cells, within(slab, portion.part), strip.ground)
             first = 0 if arrangement.by is None else slab[arrangement.by].start
             totals.add(found, first - steps.start)
     return steps.start, totals
@@ -112,14 +111,16 @@ def _new_strips(task: Task, portion: Portion) -> Iterator[Strip]:
         for part in _slabs_of(tile.part, _SLAB_CELLS):
             inside = None if mask is None else mask[within(part, tile.part)]
             if task.measures is None:
-                yield Strip(part, Ground(inside))
+                yield _strip(part, Ground(inside), arrangement)
                 continue
             pairs = zip(arrangement.plane, part, strict=True)
             plane = {field.dims[axis]: arrangement.along[axis].at(at) for axis, at in pairs}
             areas = task.measures.of(plane, arrangement.step(field, portion.part))
             is_known = np.isfinite(areas) & (areas >= 0)
             unmeasured = None if is_known.all() else ~is_known
-            yield Strip(part, Ground(inside, np.where(is_known, areas, 0), unmeasured))
+            yield _strip(
+                part, Ground(inside, np.where(is_known, areas, 0), unmeasured), arrangement
+            )
 
 
 def _slabs_of(part: Part, most: int, whole: tuple[int, ...] = ()) -> Iterator[Part]:
@@ -144,17 +145,19 @@ def _in_three(values: NDArray[Any], arrangement: Arrangement) -> NDArray[Any]:
     return values.transpose(by + others + plane).reshape(shape)
 
 
-def _ground_in_three(strip: Strip, arrangement: Arrangement) -> Ground:
+def _strip(part: Part, ground: Ground, arrangement: Arrangement) -> Strip:
+    """`ground` is over the axes of the plane, and is arranged as `_in_three` arranges cells."""
+
     def arranged(on_plane: NDArray[Any] | None) -> Any:
         if on_plane is None:
             return None
-        whole = np.broadcast_to(on_plane, tuple(map(len, strip.part)))
+        whole = np.broadcast_to(on_plane, tuple(map(len, part)))
         if arrangement.by not in arrangement.plane:
             return whole.reshape(1, 1, -1)
         by_first = np.moveaxis(whole, arrangement.plane.index(arrangement.by), 0)
         return by_first.reshape(len(by_first), 1, -1)
 
-    return Ground(*map(arranged, strip.ground))
+    return Strip(part, Ground(*map(arranged, ground)))
 
 
 def _of_unwritten(task: Task, part: Part, ground: Ground) -> Totals:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,22 +63,34 @@ class Sums:
             }
 
 
-def sums_of(values: Floats, counts: Mask | None, weights: Floats | None) -> Sums:
-    """`values` are over steps and two more axes, and are overwritten.
+class Present(NamedTuple):
+    """The cells that count, or None if all do; and the least and the greatest at each step."""
 
-    `counts` is False exactly where they are NaN, and None if none is. `weights` broadcast.
-    """
-    steps, cells = len(values), values[0].size
-    flat = values.reshape(steps, cells)
+    counts: Mask | None
+    low: NDArray[Any]
+    high: NDArray[Any]
+
+
+def present_in(numbers: NDArray[Any]) -> Present:
+    """Those that are not NaN, over steps and two more axes. A narrow type is searched sooner."""
+    low = numbers.min(axis=(1, 2))
+    if not np.isnan(low).any():
+        return Present(None, low, numbers.max(axis=(1, 2)))
+    quiet = numbers * 1  # After a signalling NaN, such as R's NA, fmin would start anew.
+    low, high = np.fmin.reduce(quiet, axis=(1, 2)), np.fmax.reduce(quiet, axis=(1, 2))
+    return Present(~np.isnan(numbers), low, high)
+
+
+def sums_of(values: Floats, present: Present, weights: Floats | None) -> Sums:
+    """`values` are over steps and two more axes, and are overwritten. `weights` broadcast."""
+    steps, cells, counts = len(values), values[0].size, present.counts
+    low, high = present.low.astype(np.float64), present.high.astype(np.float64)
     count = np.full(steps, cells) if counts is None else count_of(counts)
     missing = None if counts is None else ~counts
     with np.errstate(all="ignore"):
-        if missing is not None:
-            flat *= 1  # This quiets a signalling NaN, such as R's NA, after which fmin starts anew.
-        low, high = np.fmin.reduce(flat, axis=1), np.fmax.reduce(flat, axis=1)
         _clear(values, missing)
         if weights is None:
-            weight, total = count.astype(float), flat.sum(axis=1)
+            weight, total = count.astype(float), values.sum(axis=(1, 2))
         else:
             weight = total_of(weights, values.shape) if counts is None else _dot(counts, weights)
             total = _dot(values, weights)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geozarr_explore.fields.reducing.histogram import Histogram, histogram_of
-from geozarr_explore.fields.reducing.sums import Sums, count_of, sums_of, total_of
+from geozarr_explore.fields.reducing.sums import Sums, count_of, present_in, sums_of, total_of
 from geozarr_explore.geometry.axes import Floats, Ints
 from geozarr_explore.model.indices import Mask
 from geozarr_explore.packing.cells import Cells
@@ -85,20 +86,22 @@ class Totals:
 
 def totals_of(cells: Cells, ground: Ground, wanted: Wanted) -> Totals:
     """`cells` are over steps and two more axes."""
-    values = _numbers(cells, wanted.units)
-    if ground.inside is not None:
-        np.copyto(values, np.nan, where=~ground.inside)
-    counts = ~np.isnan(values) if np.isnan(values.min()) else None
+    numbers = _numbers(cells, wanted.units)
+    with np.errstate(invalid="ignore"):  # A signalling NaN is only missing, like any other.
+        if ground.inside is not None:
+            numbers = np.where(ground.inside, numbers, np.nan)
+        present, values = present_in(numbers), numbers.astype(np.float64, order="C")
+    counts = present.counts
 
     histogram = Histogram()
     if wanted.has_histogram:
         histogram = histogram_of(values.ravel() if counts is None else values[counts])
     as_classes = values
     if wanted.flags is not None and wanted.units is not None:
-        as_classes = np.where(np.isnan(values), np.nan, _numbers(cells, None))
+        as_classes = np.where(np.isnan(values), np.nan, _numbers(cells, None).astype(np.float64))
     classes = _classes(as_classes, wanted.flags, ground.areas)
     return Totals(
-        sums_of(values, counts, ground.areas if wanted.is_weighted else None),
+        sums_of(values, present, ground.areas if wanted.is_weighted else None),
         *classes,
         histogram,
         cells=_marked(np.ones((1, 1, 1), bool), ground.inside, values.shape),
@@ -107,14 +110,12 @@ def totals_of(cells: Cells, ground: Ground, wanted: Wanted) -> Totals:
     )
 
 
-def _numbers(cells: Cells, units: str | None) -> Floats:
-    """A new array, which is NaN where a value is missing."""
+def _numbers(cells: Cells, units: str | None) -> NDArray[Any]:
+    """NaN where a value is missing. They may be the stored cells themselves."""
     numbers = cells.decoder.numbers(cells.raw, cells.absent, units)
-    with np.errstate(invalid="ignore"):  # A signalling NaN is only missing, like any other.
-        values = numbers.astype(np.float64, order="C")
-    if cells.decoder.recipe.time is not None:
-        values[numbers == NOT_A_TIME] = np.nan
-    return values
+    if cells.decoder.recipe.time is None:
+        return numbers
+    return np.where(numbers == NOT_A_TIME, np.nan, numbers)
 
 
 def _marked(marks: Mask | None, among: Mask | None, shape: tuple[int, ...]) -> int:
