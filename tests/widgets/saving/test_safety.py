@@ -92,6 +92,8 @@ def test_the_code_with_another_path_stays_out_of_the_store(menu, write, monkeypa
         exec(code, {})
     assert sorted(source.rglob("*")) == before
     monkeypatch.chdir(saving.folder)
+    with pytest.raises(gx.Error, match="There is no folder sub"):
+        exec(code.replace("'mine.nc'", "'sub/mine.nc'"), {})
     exec(code, {})
     assert list(saving.folder.iterdir()) == [saving.folder / "mine.nc"]
 

@@ -9,7 +9,12 @@ from pathlib import Path
 
 from geozarr_explore.catalog.catalog import Catalog
 from geozarr_explore.catalog.opening import unquoted
-from geozarr_explore.export.saving.publishing import folders_above, inside_store, is_store
+from geozarr_explore.export.saving.publishing import (
+    check_folder,
+    folders_above,
+    inside_store,
+    is_store,
+)
 from geozarr_explore.model.errors import Error
 
 
@@ -35,10 +40,8 @@ def checked_destination(path: Path, source: Catalog) -> Path:
     for above in folders_above(path):
         if is_store(above) or _is_source(above, source):
             raise inside_store(path, above)
-    folder = Path(os.path.realpath(path.parent))
-    if not os.path.isdir(folder):  # noqa: PTH112 - Unlike Path's, this never raises.
-        raise Error(f"There is no folder {path.parent}. Make it first, or choose another.")
-    return folder / path.name
+    check_folder(path)
+    return Path(os.path.realpath(path.parent), path.name)
 
 
 def _is_source(folder: Path, source: Catalog) -> bool:

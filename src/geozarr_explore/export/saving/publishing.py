@@ -15,6 +15,7 @@ from geozarr_explore.model.errors import Error
 def new_file(path: Path) -> Iterator[Path]:
     """Gives a path to write to, which becomes `path` if the block ends well."""
     check_outside_stores(path)
+    check_folder(path)
     check_free(path)
     hidden = TemporaryDirectory(".partial", ".geozarr-", path.parent, ignore_cleanup_errors=True)
     with hidden as folder:
@@ -50,11 +51,21 @@ def is_store(folder: Path) -> bool:
     return all(os.path.lexists(folder / name) for name in ("snapshots", "transactions"))
 
 
+def check_folder(path: Path) -> None:
+    if not os.path.isdir(path.parent):  # noqa: PTH112 - Unlike Path's, this never raises.
+        raise Error(f"There is no folder {path.parent}. Make it first, or choose another.")
+
+
 def check_free(path: Path) -> None:
-    """GDAL would take the CRS, the overviews or the mask of an older file from its sidecars."""
-    for sidecar in ("", ".aux.xml", ".ovr", ".msk"):
-        if os.path.lexists(f"{path}{sidecar}"):  # A dangling link takes a name too.
-            raise name_taken(Path(f"{path}{sidecar}"))
+    """Neither the name may be taken, nor that of a sidecar with a CRS, overviews or a mask."""
+    if os.path.lexists(path):  # A dangling link takes a name too.
+        raise name_taken(path)
+    for suffix in (".aux.xml", ".ovr", ".msk"):
+        if os.path.lexists(f"{path}{suffix}"):
+            raise Error(
+                f"{path}{suffix} exists already, and GDAL would read it as part of {path.name}. "
+                "Choose another name."
+            )
 
 
 def publish(written: Path, path: Path) -> None:
@@ -66,7 +77,7 @@ def publish(written: Path, path: Path) -> None:
     else:
         try:
             path.hardlink_to(written)
-        except OSError:  # Some file systems have no hard links.
+        except OSError:  # There are no hard links here; or the name is taken, and fails again.
             claim_and_replace(written, path)
 
 
