@@ -19,7 +19,7 @@ from geozarr_explore.geometry.protocol import (
     whole_index,
 )
 from geozarr_explore.geometry.regions.samples import overlap_by_ends, overlap_by_samples
-from geozarr_explore.geometry.reprojection import degrees_on_globe, is_on_axes_of_degrees
+from geozarr_explore.geometry.reprojection import axes_need_no_reprojection, degrees_on_globe
 from geozarr_explore.geometry.turns import signed_degrees
 from geozarr_explore.model.grid import Bounds
 from geozarr_explore.model.lazy import lazy
@@ -101,7 +101,7 @@ class Lattice(Geometry):
         return np.ravel(x), np.ravel(y)
 
     def overlap(self, region: AnyRegion, *cells: range) -> Overlap:
-        if is_on_axes_of_degrees(self):
+        if axes_need_no_reprojection(self):
             ends = (np.array([along[0], along[-1]]) for along in cells)
             return overlap_by_ends(region, *self.centres(*ends))
         down, across = map(_samples_over, cells, self.shape)

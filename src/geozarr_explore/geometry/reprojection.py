@@ -62,7 +62,7 @@ def lon_lat(x: Any, y: Any, crs: CRS | None) -> tuple[Any, Any] | None:
     return None if degrees is None else reproject(x, y, crs, degrees)
 
 
-def is_on_axes_of_degrees(geometry: Geometry) -> bool:
+def axes_need_no_reprojection(geometry: Geometry) -> bool:
     """Whether each column has one longitude and each row one latitude: its x and its y.
 
     On another datum they do not, as the shift differs from place to place.

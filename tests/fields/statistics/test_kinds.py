@@ -201,6 +201,17 @@ def test_rows_beyond_a_pole_are_in_no_region(one):
     assert v.statistics(region=(0, -90, 360, 90)).count == 180 * 360
 
 
+@pytest.mark.parametrize("north", [1, -1])
+@pytest.mark.parametrize("as_shape", [tuple, lambda box: shapely.box(*box)])
+def test_a_row_that_rounding_puts_beyond_a_pole_lies_on_it(one, north, as_shape):
+    step = north * 0.0833334  # The last row is at 90.000144, in a chunk of its own.
+    attrs = placed((1, 0, 0, 0, step, -north * 90 - step / 2), "EPSG:4326")
+    v = one(np.ones((2161, 360), "u1"), attrs, chunks=(360, 360))
+    south, top = sorted([north * 59.99, north * 90])
+    assert v.statistics(region=as_shape((0, south, 100, top))).count == 361 * 100
+    assert v.statistics({"y": slice(-1, None)}, region=as_shape((0, south, 100, top))).count == 100
+
+
 @pytest.mark.parametrize(
     "crs", ["EPSG:4326", "EPSG:4277", "+proj=longlat +ellps=intl +towgs84=-87,-98,-121"]
 )

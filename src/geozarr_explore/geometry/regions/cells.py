@@ -11,8 +11,8 @@ from geozarr_explore.geometry.protocol import Geometry
 from geozarr_explore.geometry.regions.region import Region, snapped
 from geozarr_explore.geometry.reprojection import (
     HIGHEST_LATITUDE,
+    axes_need_no_reprojection,
     degrees_on_globe,
-    is_on_axes_of_degrees,
 )
 from geozarr_explore.model.indices import Mask
 
@@ -45,7 +45,7 @@ def least_slack(geometry: Geometry) -> float:
 
 def _degrees_at(geometry: Geometry, *indices: Ints) -> tuple[Floats, Floats]:
     """The indices broadcast, and so do the longitudes and the latitudes."""
-    if is_on_axes_of_degrees(geometry):
+    if axes_need_no_reprojection(geometry):
         rows, columns = indices
         lon, _ = geometry.centres(np.zeros_like(columns), columns)
         _, lat = geometry.centres(rows, np.zeros_like(rows))

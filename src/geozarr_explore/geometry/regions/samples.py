@@ -37,7 +37,8 @@ def overlap_by_ends(region: AnyRegion, lon: Floats, lat: Floats) -> Overlap:
     """For a block on axes of longitude and latitude, from the centres at two opposite corners."""
     west, east = float(lon.min()) - _LEAST_REACH, float(lon.max()) + _LEAST_REACH
     south, north = float(lat.min()) - _LEAST_REACH, float(lat.max()) + _LEAST_REACH
-    return region.overlap((west, south, east, north))
+    # A row that rounding has put beyond a pole lies on it.
+    return region.overlap((west, min(south, 90), east, max(north, -90)))
 
 
 def _box_around(lon: Floats, lat: Floats, reach: float) -> tuple[float, float, float, float]:
