@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import arrays
 from zarr.storage import MemoryStore
 
 import geozarr_explore as gx
-from tests.stores import array, build
+from tests.stores import array, build, placed
 
 RAW = np.random.default_rng(1).integers(-3, 3000, (40, 50, 60), "i2")
 RAW[:20, :25] = 0
@@ -53,7 +53,10 @@ def test_blocks_merge_exactly(values):
 def test_a_signalling_nan_such_as_the_na_of_r_hides_no_extreme(one, dtype, bits):
     values = np.array([np.roll([9, 0, 1, *[5] * 6], shift) for shift in range(9)], dtype)
     values.view(f"u{values.itemsize}")[values == 0] = bits
-    found = one(values).statistics(by="y")
+    v = one(values, placed((1, 0, 0, 0, -1, 9), "EPSG:4326"))
+    for row in range(9):
+        assert_as_numpy(v.statistics({"y": row}), np.array([9, np.nan, 1, *[5] * 6]))
+    found = v.statistics(by="y")
     assert found["min"].values.tolist() == [1] * 9
     assert found["max"].values.tolist() == [9] * 9
 

@@ -16,9 +16,9 @@ from geozarr_explore.model.chunk_grid import largest
 from geozarr_explore.model.indices import Cost, Indices
 
 #: These bound the chunks that each thread holds.
-_PORTION_CELLS, _PORTION_BYTES = 2**21, 2**25
+_PORTION_CELLS, _PORTION_BYTES = 2**21, 2**24
 #: A series does so little with each cell that the millisecond to set up a portion shows.
-_SERIES_PORTION_CELLS = 2**23
+_SERIES_PORTION_CELLS, _SERIES_PORTION_BYTES = 6_250_000, 25_000_000
 #: A chunk of this many bytes is read alone, since each one in flight is held twice.
 LARGE_CHUNK = 4_000_000
 
@@ -105,9 +105,11 @@ class Plan:
     def _chunks_per_portion(self) -> int:
         if self.chunk_bytes >= LARGE_CHUNK:
             return 1
-        cells = _PORTION_CELLS if self._arrangement.by is None else _SERIES_PORTION_CELLS
+        cells, size = _PORTION_CELLS, _PORTION_BYTES
+        if self._arrangement.by is not None:
+            cells, size = _SERIES_PORTION_CELLS, _SERIES_PORTION_BYTES
         by_cells = cells // math.prod(largest(self._field.chunk_grid))
-        by_limit = min(self._field.limits.read_bytes, _PORTION_BYTES) // self.chunk_bytes
+        by_limit = min(self._field.limits.read_bytes, size) // self.chunk_bytes
         return max(int(min(by_cells, by_limit, MOST_CHUNKS)), 1)
 
     def _patches_in(self, region: Region) -> dict[Part, list[Patch]]:

@@ -30,7 +30,7 @@ _MOST_KEPT = 2**22
 
 
 class Strip(NamedTuple):
-    """A part of the plane that is no larger than a slab. Its `ground` is over three axes."""
+    """A part of the plane, no larger than a slab. Its `ground` has the axes of `_in_three`."""
 
     part: Part
     ground: Ground
@@ -111,14 +111,14 @@ def _new_strips(task: Task, portion: Portion) -> Iterator[Strip]:
         for part in _slabs_of(tile.part, _SLAB_CELLS):
             inside = None if mask is None else mask[within(part, tile.part)]
             if task.measures is None:
-                yield _strip(part, Ground(inside), arrangement)
+                yield _arranged(part, Ground(inside), arrangement)
                 continue
             pairs = zip(arrangement.plane, part, strict=True)
             plane = {field.dims[axis]: arrangement.along[axis].at(at) for axis, at in pairs}
             areas = task.measures.of(plane, arrangement.step(field, portion.part))
             is_known = np.isfinite(areas) & (areas >= 0)
             unmeasured = None if is_known.all() else ~is_known
-            yield _strip(
+            yield _arranged(
                 part, Ground(inside, np.where(is_known, areas, 0), unmeasured), arrangement
             )
 
@@ -145,7 +145,7 @@ def _in_three(values: NDArray[Any], arrangement: Arrangement) -> NDArray[Any]:
     return values.transpose(by + others + plane).reshape(shape)
 
 
-def _strip(part: Part, ground: Ground, arrangement: Arrangement) -> Strip:
+def _arranged(part: Part, ground: Ground, arrangement: Arrangement) -> Strip:
     """`ground` is over the axes of the plane, and is arranged as `_in_three` arranges cells."""
 
     def arranged(on_plane: NDArray[Any] | None) -> Any:

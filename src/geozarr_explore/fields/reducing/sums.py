@@ -72,11 +72,12 @@ class Present(NamedTuple):
 
 
 def present_in(numbers: NDArray[Any]) -> Present:
-    """Those that are not NaN, over steps and two more axes. A narrow type is searched sooner."""
+    """`numbers` are over steps and two more axes, of any type. All but NaN count."""
     low = numbers.min(axis=(1, 2))
     if not np.isnan(low).any():
         return Present(None, low, numbers.max(axis=(1, 2)))
-    quiet = numbers * 1  # After a signalling NaN, such as R's NA, fmin would start anew.
+    # At a signalling NaN, such as R's NA, fmin forgets what came before. Arithmetic quiets one.
+    quiet = numbers * 1
     low, high = np.fmin.reduce(quiet, axis=(1, 2)), np.fmax.reduce(quiet, axis=(1, 2))
     return Present(~np.isnan(numbers), low, high)
 
