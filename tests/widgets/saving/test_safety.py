@@ -96,6 +96,9 @@ def test_the_code_with_another_path_stays_out_of_the_store(menu, write, monkeypa
         exec(code.replace("'mine.nc'", "'sub/mine.nc'"), {})
     exec(code, {})
     assert list(saving.folder.iterdir()) == [saving.folder / "mine.nc"]
+    monkeypatch.setenv("HOME", str(saving.folder))
+    exec(code.replace("Path('mine.nc')", "'~/home.nc'"), {})
+    assert (saving.folder / "home.nc").is_file()
 
 
 @pytest.mark.parametrize("name", NAMES)

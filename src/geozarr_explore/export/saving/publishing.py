@@ -12,8 +12,9 @@ from geozarr_explore.model.errors import Error
 
 
 @contextmanager
-def new_file(path: Path) -> Iterator[Path]:
-    """Gives a path to write to, which becomes `path` if the block ends well."""
+def new_file(name: Path | str) -> Iterator[Path]:
+    """Gives a path to write to, which gets that name if the block ends well."""
+    path = Path(name).expanduser()
     check_outside_stores(path)
     check_folder(path)
     check_free(path)

@@ -15,6 +15,7 @@ from geozarr_explore.export.saving.layer import Layer
 from geozarr_explore.export.saving.publishing import new_file
 from geozarr_explore.export.snippets import opening
 
+_TITLE = "# This saves a cut-out. The store and the path are in the last lines."
 #: What the code may need first, in order, by the text that shows it.
 _HEAD = {
     "os.path": "import os",
@@ -41,13 +42,14 @@ def script_of(cutout: Cutout, catalog: Catalog, path: Path) -> str:
     saving = [*_reading(cutout.layers), cutout.writer.code("cut", "scratch")]
     lines = [
         opening(catalog),
-        f"path = Path({str(path)!r})",
+        f"path = Path({str(path)!r})  # {cutout.format.name}, whatever the suffix.",
+        "# These steps fit only the cells that are read here. For others, copy the code again.",
         "with new_file(path) as scratch:",
         textwrap.indent("\n".join(saving), "    "),
     ]
     body = "\n\n".join([*sources.values(), "\n".join(lines)])
     head = [line for sign, line in _HEAD.items() if sign in body]
-    return "\n".join([*head, "", "", body, ""])
+    return "\n".join([_TITLE, *head, "", "", body, ""])
 
 
 def _reading(layers: Sequence[Layer]) -> list[str]:
