@@ -97,7 +97,7 @@ def _zstd_size(view: memoryview) -> int:
         while not last:
             if at + 3 > len(view):
                 raise ValueError("it is cut short")
-            header = view[at] | view[at + 1] << 8 | view[at + 2] << 16
+            header = _number(view, at, 3)
             last, is_run = header & 1, header >> 1 & 3 == 1
             at += 3 + (1 if is_run else header >> 3)
             blocks += 1
